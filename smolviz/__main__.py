@@ -1,0 +1,5 @@
+import sys
+
+from smolviz.cli import main
+
+sys.exit(main())

@@ -1,0 +1,56 @@
+"""GPT-2: positions come from a second table, and every matrix is stored the other way up."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from smolviz.model.config import Config, Shape, require, size
+
+if TYPE_CHECKING:
+    from smolviz.model.graph import Graph
+
+
+def read_shape(config: Config) -> Shape:
+    require(config, "activation_function", "gelu_new", "gelu_pytorch_tanh", "gelu")
+    require(config, "scale_attn_weights", True)
+    require(config, "scale_attn_by_inverse_layer_idx", False)
+    require(config, "add_cross_attention", False)
+    hidden, heads = size(config, "n_embd"), size(config, "n_head")
+    return Shape(
+        vocabulary=size(config, "vocab_size"),
+        context=size(config, "n_positions"),
+        layers=size(config, "n_layer"),
+        hidden=hidden,
+        feed_forward=size(config, "n_inner", 4 * hidden),
+        heads=heads,
+        key_value_heads=heads,
+        head_size=hidden // heads,
+    )
+
+
+def describe(graph: "Graph", config: Config) -> None:
+    shape = graph.shape
+    epsilon = config.get("layer_norm_epsilon", 1e-5)
+    exact_gelu = config.get("activation_function") == "gelu"
+    linear = partial(graph.linear, inputs_first=True)
+
+    def attention(state: str, name: str) -> str:
+        packed = linear(state, [f"{name}.c_attn"], graph.attention_width)
+        return linear(graph.attend(packed), [f"{name}.c_proj"], shape.hidden)
+
+    def feed_forward(state: str, name: str) -> str:
+        wide = graph.gelu(linear(state, [f"{name}.c_fc"], shape.feed_forward), exact_gelu)
+        return linear(wide, [f"{name}.c_proj"], shape.hidden)
+
+    state = graph.add(graph.embed_tokens("wte"), graph.embed_positions("wpe"))
+
+    for layer in graph.layers(state):
+        name = f"h.{layer}"
+        with graph.part("attention"):
+            seen = graph.layer_norm(state, f"{name}.ln_1", epsilon)
+            state = graph.add_to_state(state, attention(seen, f"{name}.attn"))
+        with graph.part("feed-forward"):
+            seen = graph.layer_norm(state, f"{name}.ln_2", epsilon)
+            state = graph.add_to_state(state, feed_forward(seen, f"{name}.mlp"))
+
+    state = graph.layer_norm(graph.start_output(state), "ln_f", epsilon)
+    graph.score(state, "wte", tied=config.get("tie_word_embeddings", True))

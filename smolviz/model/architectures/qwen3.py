@@ -1,0 +1,17 @@
+"""Qwen3 is Llama with each head's query and key normalised."""
+
+from typing import TYPE_CHECKING
+
+from smolviz.model.architectures import llama
+from smolviz.model.config import Config, Shape
+
+if TYPE_CHECKING:
+    from smolviz.model.graph import Graph
+
+
+def read_shape(config: Config) -> Shape:
+    return llama.read_shape({"head_dim": 128} | config)
+
+
+def describe(graph: "Graph", config: Config) -> None:
+    llama.describe(graph, config, normalise_heads=True)

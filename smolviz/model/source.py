@@ -1,0 +1,161 @@
+"""From a model's name to its files on this computer. Nothing here uses the network."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from smolviz.errors import SmolvizError
+from smolviz.model.catalog import CATALOG
+from smolviz.model.config import read_config
+from smolviz.paths import RESOURCES, cache_dir
+
+INDEX = "model.safetensors.index.json"
+# Where the weights may be, in order of preference. Pickled weights are never opened.
+WEIGHT_FILES = ("model.safetensors", INDEX, "model.onnx", "onnx/model.onnx")
+SETTINGS_FILES = (
+    "config.json",
+    "generation_config.json",
+    "genai_config.json",
+    "tokenizer_config.json",
+    "chat_template.jinja",
+)
+REVISION_FILE = "revision.txt"  # Written last, so it marks a whole download.
+
+_PART = r"\w[\w.-]*"
+_HUB_NAME = re.compile(rf"({_PART}(?:/{_PART})?)(?:/((?:{_PART}/)*{_PART}\.onnx))?(?:@({_PART}))?")
+
+
+class HubName(NamedTuple):
+    repository: str
+    onnx_file: str
+    revision: str  # empty for the newest
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    revision: str
+    folder: Path
+    weights: tuple[Path, ...]
+
+    @property
+    def is_export(self) -> bool:
+        return self.weights[0].suffix == ".onnx"
+
+
+def slug(name: str) -> str:
+    """A folder name that is readable and belongs to one model only."""
+    digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
+    return f"{re.sub(r'[^A-Za-z0-9.]+', '-', name)[-60:].strip('-.')}-{digest}"
+
+
+def download_folder(name: str) -> Path:
+    return cache_dir() / "models" / slug(name)
+
+
+def canonical(name: str) -> str:
+    """One spelling for each model, which still finds it from another working directory."""
+    name = name.strip()
+    if not name:
+        raise SmolvizError("Name a model: a hub id such as owner/model, a folder, or toy.")
+    if name in CATALOG:
+        return name
+    try:
+        path = Path(name).expanduser()
+        if path.exists():
+            return str(path.absolute())
+    except (OSError, RuntimeError, ValueError) as error:
+        raise SmolvizError(f"Cannot look for a model at {name}: {error}") from error
+    return name.removeprefix("https://huggingface.co/")
+
+
+def parse_hub_name(name: str) -> HubName:
+    match = _HUB_NAME.fullmatch(name)
+    if not match:
+        raise SmolvizError(f"There is no folder {name}, and it is no hub id such as owner/model.")
+    pinned = CATALOG[name].revision if name in CATALOG else ""
+    return HubName(match[1], match[2] or "", match[3] or pinned)
+
+
+def find(name: str) -> Source | None:
+    """The model's files, or None for a hub model that must be downloaded first."""
+    if name in CATALOG and CATALOG[name].toy_folder:
+        return _in_folder(name, RESOURCES / "toy" / CATALOG[name].toy_folder)
+    path = Path(name)
+    if path.is_absolute() and path.is_dir():
+        return _in_folder(name, path)
+    if path.is_absolute() and path.is_file():
+        if path.suffix != ".onnx":
+            raise SmolvizError(f"{path.name} is no .onnx file. Choose the model's whole folder.")
+        folder = path.parent if (path.parent / "tokenizer.json").exists() else path.parent.parent
+        return _in_folder(name, folder, str(path))
+    hub_name = parse_hub_name(name)
+    for folder in (RESOURCES / "models" / slug(name), download_folder(name)):
+        if (folder / REVISION_FILE).is_file():
+            revision = (folder / REVISION_FILE).read_text().strip()
+            if source := _if_whole(name, folder, hub_name.onnx_file, revision):
+                return source
+    for folder in _shared_snapshots(hub_name):
+        if source := _if_whole(name, folder, "", folder.name):
+            return source
+    return None
+
+
+def _shared_snapshots(hub_name: HubName) -> Iterator[Path]:
+    """Weights that another program left in the Hugging Face cache. They are only ever read."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    repository = Path(HF_HUB_CACHE, "models--" + hub_name.repository.replace("/", "--"))
+    branch = repository / "refs" / (hub_name.revision or "main")
+    revision = branch.read_text().strip() if branch.is_file() else hub_name.revision
+    snapshot = repository / "snapshots" / revision
+    if not hub_name.onnx_file and any(snapshot.glob("*.safetensors")):
+        yield snapshot
+
+
+def _if_whole(name: str, folder: Path, onnx_file: str, revision: str) -> Source | None:
+    try:
+        return _in_folder(name, folder, onnx_file, revision)
+    except SmolvizError:
+        return None
+
+
+def shard_names(index: Path) -> list[str]:
+    shards = read_config(index).get("weight_map")
+    names = sorted({str(name) for name in shards.values()}) if isinstance(shards, dict) else []
+    if not names or any(PurePosixPath(name).name != name or "\\" in name for name in names):
+        raise SmolvizError(f"{index} is damaged: it does not list files beside it.")
+    return names
+
+
+def _in_folder(name: str, folder: Path, onnx_file: str = "", revision: str = "") -> Source:
+    options = [folder / file for file in ([onnx_file] if onnx_file else WEIGHT_FILES)]
+    chosen = next((path for path in options if path.is_file()), None)
+    if chosen is None:
+        raise SmolvizError(
+            f"{folder} holds no model.safetensors or model.onnx. "
+            "Pickled weights (.bin, .pt) are never opened, because they can run code."
+        )
+    weights = [folder / file for file in shard_names(chosen)] if chosen.name == INDEX else [chosen]
+    needed = [folder / "tokenizer.json", *weights]
+    if not (folder / "genai_config.json").is_file():
+        needed.append(folder / "config.json")
+    for path in needed:
+        if not path.is_file():
+            raise SmolvizError(f"The model in {folder} lacks {path.name}.")
+    return Source(name, revision or _fingerprint(needed), folder, tuple(weights))
+
+
+def _fingerprint(files: list[Path]) -> str:
+    """A folder has no revision, so samples from all through its files stand in for one."""
+    digest = hashlib.sha256()
+    for path in files:
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            for offset in range(0, size, max(4096, size // 64)):
+                file.seek(offset)
+                digest.update(file.read(4096))
+    return digest.hexdigest()[:16]

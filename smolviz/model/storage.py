@@ -1,0 +1,84 @@
+"""The room that models take, on disk and in memory."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from smolviz.errors import SmolvizError
+from smolviz.model.progress import Progress, Report
+from smolviz.model.source import download_folder, slug
+from smolviz.numbers import file_size
+from smolviz.paths import cache_dir
+
+NAME_FILE = "name.txt"
+
+
+def graph_folder(name: str) -> Path:
+    return cache_dir() / "graphs" / slug(name)
+
+
+@contextmanager
+def writing_cache(name: str, report: Report) -> Iterator[None]:
+    """Take turns with other processes at one model's files, and explain a disk that refuses."""
+    from filelock import FileLock, Timeout
+
+    try:
+        locks = cache_dir() / "locks"
+        locks.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(locks / slug(name), timeout=0.1)
+        while not lock.is_locked:
+            try:
+                lock.acquire()
+            except Timeout:
+                report(Progress("Waiting for another smolviz to prepare the model"))
+        try:
+            yield
+        finally:
+            lock.release()
+    except OSError as error:
+        raise SmolvizError(
+            f"Cannot store the model in {cache_dir()}: {error.strerror or error}. "
+            "Make room there, or set SMOLVIZ_CACHE_DIR to a folder that can be written."
+        ) from error
+
+
+def label_folder(folder: Path, name: str) -> None:
+    """Note whose files these are, so that the picker can list and free them."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / NAME_FILE).write_bytes(name.encode(errors="replace"))
+
+
+def check_room(disk_bytes: int, weight_bytes: int) -> None:
+    import psutil
+
+    memory = psutil.virtual_memory().total
+    if weight_bytes * 1.1 > memory:
+        raise SmolvizError(
+            f"At full precision this model needs {file_size(weight_bytes * 1.1)} of memory, "
+            f"and this computer has {file_size(memory)}. Choose a smaller model."
+        )
+    free = shutil.disk_usage(cache_dir()).free
+    if disk_bytes > free:
+        raise SmolvizError(
+            f"This model needs {file_size(disk_bytes)} in {cache_dir()}, and {file_size(free)} is "
+            "free. Make room there, or set SMOLVIZ_CACHE_DIR to a folder on another disk."
+        )
+
+
+def space_taken() -> dict[str, int]:
+    """Bytes of downloads and graphs for each model that has any."""
+    taken: dict[str, int] = {}
+    for label in cache_dir().glob(f"*/*/{NAME_FILE}"):
+        name = label.read_text("utf-8")
+        files = [path for path in label.parent.rglob("*") if path.is_file()]
+        taken[name] = taken.get(name, 0) + sum(path.stat().st_size for path in files)
+    return taken
+
+
+def free_space(name: str, report: Report) -> None:
+    """Delete what smolviz downloaded and built. The user's own folders are never touched."""
+    with writing_cache(name, report):
+        for folder in (download_folder(name), graph_folder(name)):
+            if folder.exists():
+                shutil.rmtree(folder)

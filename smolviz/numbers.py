@@ -1,0 +1,40 @@
+"""Numbers as a person reads them."""
+
+import math
+
+
+def percent(probability: float) -> str:
+    """A chance that is never rounded to certain or to impossible."""
+    if probability <= 0:
+        return "0%"
+    if probability >= 1:
+        return "100%"
+    value = probability * 100
+    if value >= 99.95:
+        return ">99.9%"
+    if value >= 0.095:
+        return f"{value:.1f}%"
+    if value >= 0.00095:
+        return f"{value:.1g}%"
+    return f"{value:.0e}%".replace("e-0", "e-")
+
+
+def exponential(power: float) -> str:
+    """e to a power, even one that no float could hold."""
+    if not math.isfinite(power):
+        return "∞" if power > 0 else "0"
+    if -4 < power < 9:
+        return f"{math.exp(power):.4g}"
+    exponent = math.floor(power / math.log(10))
+    return f"{10 ** (power / math.log(10) - exponent):.2f}e{exponent}"
+
+
+def file_size(count: float) -> str:
+    for unit, size in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if count >= size:
+            return f"{count / size:.{1 if count < 10 * size else 0}f} {unit}"
+    return f"{count:.0f} bytes"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,78 @@
+"""What the model says about the next token, before any setting touches it."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta, Struct
+from numpy.typing import NDArray
+
+from smolviz.errors import SmolvizError
+
+Floats = NDArray[np.floating[Any]]
+Ids = NDArray[np.intp]
+TokenId = Annotated[int, Meta(ge=0, lt=2**31)]
+Logit = Annotated[float, Meta(ge=-1e30, le=1e30)]
+Probability = Annotated[float, Meta(ge=0, le=1)]
+
+MOST_CANDIDATES = 50
+
+
+def best(scores: Floats, count: int) -> Ids:
+    """The ids of the highest scores, best first. Among equals the lowest id wins."""
+    count = min(count, len(scores))
+    cutoff = np.partition(scores, -count)[-count]
+    ids = np.flatnonzero(scores >= cutoff)
+    return ids[np.argsort(-scores[ids], kind="stable")[:count]]
+
+
+class Verdict(Struct, frozen=True, gc=False):
+    """How well the model expected one token."""
+
+    rank: Annotated[int, Meta(ge=1)]
+    logit: Logit
+    surprisal_bits: Annotated[float, Meta(ge=0, le=1e30)]
+    entropy_bits: Annotated[float, Meta(ge=0, le=64)]
+
+    @property
+    def probability(self) -> float:
+        return math.exp2(-self.surprisal_bits)
+
+
+class Prediction:
+    """One score (a logit) for every token in the vocabulary."""
+
+    def __init__(self, logits: Floats) -> None:
+        self.logits = logits
+        top = float(logits.max())
+        gaps = np.subtract(logits, top, dtype=np.float64)
+        weights = np.exp(gaps)
+        total = float(weights.sum())
+        mean_gap = float(weights @ gaps) / total
+        if not math.isfinite(mean_gap):
+            raise SmolvizError("The model's scores are not numbers: its weights are damaged.")
+        # A token's probability is exp(logit - log_total): that is the softmax.
+        self.log_total = top + math.log(total)
+        self.entropy_bits = (math.log(total) - mean_gap) / math.log(2)
+
+    def probabilities(self, ids: Sequence[int] | Ids) -> Floats:
+        return np.exp(np.take(self.logits, ids).astype(np.float64) - self.log_total)
+
+    def top(self, count: int) -> Ids:
+        return self._top[:count] if count <= MOST_CANDIDATES else best(self.logits, count)
+
+    @cached_property
+    def _top(self) -> Ids:
+        return best(self.logits, MOST_CANDIDATES)
+
+    def rank(self, token: int) -> int:
+        logit = self.logits[token]
+        ahead = np.count_nonzero(self.logits[:token] >= logit)
+        return 1 + int(ahead + np.count_nonzero(self.logits[token:] > logit))
+
+    def verdict(self, token: int) -> Verdict:
+        logit = float(self.logits[token])
+        surprisal = (self.log_total - logit) / math.log(2)
+        return Verdict(self.rank(token), logit, surprisal, self.entropy_bits)
