@@ -30,9 +30,6 @@ class Checkpoint:
     def __contains__(self, name: str) -> bool:
         return name in self._places
 
-    def __len__(self) -> int:
-        return len(self._places)
-
     def read(self, name: str) -> Floats:
         """One tensor in 32 bits. Widening from 16 loses nothing."""
         if name not in self:

@@ -15,10 +15,6 @@ onnxruntime.set_default_logger_severity(4)  # Its failures reach us as exception
 Session = Any
 
 
-class UnreadableGraph(SmolvizError):
-    pass
-
-
 def open_session(path: Path, *, optimise: bool = False, repack: bool = True) -> Session:
     """`repack` copies the weights into the fastest layout; without it they stay in the file."""
     options = onnxruntime.SessionOptions()
@@ -32,7 +28,7 @@ def open_session(path: Path, *, optimise: bool = False, repack: bool = True) -> 
     try:
         return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # Its errors have no common base.
-        raise UnreadableGraph(f"ONNX Runtime cannot open {path}: {error}") from error
+        raise SmolvizError(f"ONNX Runtime cannot open {path}: {error}") from error
 
 
 def share(array: Any) -> Any:

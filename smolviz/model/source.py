@@ -96,6 +96,7 @@ def find(name: str) -> Source | None:
     for folder in (RESOURCES / "models" / slug(name), download_folder(name)):
         if (folder / REVISION_FILE).is_file():
             revision = (folder / REVISION_FILE).read_text().strip()
+            revision += f"/{hub_name.onnx_file}" if hub_name.onnx_file else ""
             if source := _if_whole(name, folder, hub_name.onnx_file, revision):
                 return source
     for folder in _shared_snapshots(hub_name):

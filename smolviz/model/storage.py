@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from smolviz.errors import SmolvizError
+from smolviz.model.config import Config
 from smolviz.model.progress import Progress, Report
 from smolviz.model.source import download_folder, slug
 from smolviz.numbers import file_size
@@ -49,6 +50,12 @@ def label_folder(folder: Path, name: str) -> None:
     (folder / NAME_FILE).write_bytes(name.encode(errors="replace"))
 
 
+def full_size(config: Config, stored_bytes: int) -> int:
+    """The size of stored weights once they are widened to 32 bits."""
+    stored_type = config.get("dtype") or config.get("torch_dtype")
+    return stored_bytes * (2 if stored_type in ("float16", "bfloat16") else 1)
+
+
 def check_room(disk_bytes: int, weight_bytes: int) -> None:
     import psutil
 
@@ -58,7 +65,7 @@ def check_room(disk_bytes: int, weight_bytes: int) -> None:
             f"At full precision this model needs {file_size(weight_bytes * 1.1)} of memory, "
             f"and this computer has {file_size(memory)}. Choose a smaller model."
         )
-    free = shutil.disk_usage(cache_dir()).free
+    free = shutil.disk_usage(cache_dir()).free if disk_bytes else 0
     if disk_bytes > free:
         raise SmolvizError(
             f"This model needs {file_size(disk_bytes)} in {cache_dir()}, and {file_size(free)} is "

@@ -1,0 +1,90 @@
+"""Builds each model's graph once, and again whenever it is stale or damaged."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from smolviz.errors import SmolvizError
+from smolviz.files import atomic_write
+from smolviz.model.architectures import architecture_of
+from smolviz.model.config import Config, Shape
+from smolviz.model.graph_engine import GraphEngine
+from smolviz.model.graph_files import GraphFiles, Manifest, Stamps
+from smolviz.model.progress import Progress, Report
+from smolviz.model.source import Source
+from smolviz.model.storage import check_room, full_size, graph_folder, label_folder, writing_cache
+
+_RECIPE = 1  # Raise it with any change to the graphs that are written.
+_FILES = ("weights.bin", "body.onnx", "head.onnx", "inspect.onnx")
+_PROBE = (1, 2, 3)
+
+
+def open_graph(source: Source, config: Config, report: Report) -> GraphEngine:
+    shape = architecture_of(config).read_shape(config)
+    if engine := _open_if_sound(source, shape):
+        return engine
+    with writing_cache(source.name, report):
+        # Another process may have built it while this one waited.
+        return _open_if_sound(source, shape) or _build(source, config, shape, report)
+
+
+def _stamps(paths: Iterable[Path]) -> Stamps:
+    return {path.name: (path.stat().st_size, path.stat().st_mtime_ns) for path in paths}
+
+
+def _origin(source: Source) -> tuple[str, Stamps]:
+    return f"{_RECIPE} {source.revision}", _stamps([*source.weights, source.folder / "config.json"])
+
+
+def _open_if_sound(source: Source, shape: Shape) -> GraphEngine | None:
+    folder = graph_folder(source.name)
+    try:
+        manifest = msgspec.json.decode((folder / "manifest.json").read_bytes(), type=Manifest)
+        stamps = _stamps(folder / name for name in _FILES)
+        if (manifest.recipe, manifest.sources) != _origin(source) or manifest.files != stamps:
+            return None
+        engine = GraphEngine(GraphFiles(folder, shape, manifest))
+        # One short pass uses every matrix, so it shows damage that left the dates alone.
+        expected = np.fromfile(folder / "probe.bin", np.float32)
+        return engine if np.abs(engine.blank().logits(_PROBE)[0] - expected).max() < 1e-3 else None
+    except (OSError, ValueError, msgspec.MsgspecError, SmolvizError):
+        return None
+
+
+def _build(source: Source, config: Config, shape: Shape, report: Report) -> GraphEngine:
+    # These import onnx and safetensors, which an ordinary launch does without.
+    from smolviz.model.checkpoint import Checkpoint
+    from smolviz.model.graph import Graph
+    from smolviz.model.graph_writer import GraphWriter
+
+    folder = graph_folder(source.name)
+    shutil.rmtree(folder, ignore_errors=True)
+    size = full_size(config, sum(path.stat().st_size for path in source.weights))
+    check_room(size, size)
+    recipe, sources = _origin(source)
+    try:
+        label_folder(folder, source.name)
+        with (folder / "weights.bin").open("wb") as file:
+            writer = GraphWriter(shape, file)
+            graph = Graph(shape, Checkpoint(source.weights), writer, report)
+            architecture_of(config).describe(graph, config)
+            file.flush()
+            os.fsync(file.fileno())
+        writer.save(folder)
+        report(Progress("Loading the model"))
+        stamps = _stamps(folder / name for name in _FILES)
+        table_offset = writer.offsets[graph.token_table]
+        manifest = Manifest(recipe, sources, stamps, dict(graph.weight_counts), table_offset)
+        engine = GraphEngine(GraphFiles(folder, shape, manifest))
+        engine.blank().logits(_PROBE).tofile(folder / "probe.bin")
+        # Without its manifest a folder counts for nothing, so a build is whole or absent.
+        with atomic_write(folder / "manifest.json") as file:
+            file.write(msgspec.json.encode(manifest))
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    return engine

@@ -1,0 +1,51 @@
+"""The keys and values of the tokens read so far, which spare each new token from rereading them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from smolviz.model.config import Shape
+from smolviz.model.runtime import Session, share
+from smolviz.sampling.prediction import Floats
+
+
+class KeyValueCache:
+    def __init__(self, shape: Shape, rows: int, capacity: int) -> None:
+        self.capacity = capacity
+        self.array = np.zeros(
+            (2 * shape.layers, rows, shape.key_value_heads, capacity, shape.head_size), np.float32
+        )
+        self._bindings: dict[Session, Any] = {}
+
+    def copy_from(self, other: "KeyValueCache", length: int) -> None:
+        self.array[..., :length, :] = other.array[..., :length, :]
+
+    def run(self, session: Session, tokens: ArrayLike, start: int, *outputs: str) -> list[Floats]:
+        """Pass [rows, count] tokens through the layers, writing their keys and values in place."""
+        ids = np.array(tokens, np.int64)
+        rows, count = ids.shape
+        end = start + count
+        if end > self.capacity:  # The attention kernel would write past the array.
+            raise ValueError(f"{end} positions do not fit a cache of {self.capacity}")
+        binding = self._bindings.get(session) or self._bind(session)
+        binding.bind_cpu_input("tokens", ids)
+        inputs = {
+            "positions": np.tile(np.arange(start, end, dtype=np.int64), (rows, 1)),
+            "last_position": np.full(rows, end - 1, np.int32),
+            "length": np.array([end], np.int32),
+        }
+        for name, value in inputs.items():
+            binding.bind_cpu_input(name, value)
+        for name in outputs:
+            binding.bind_output(name)
+        session.run_with_iobinding(binding)
+        return [value.numpy().copy() for value in binding.get_outputs()[len(self.array) :]]
+
+    def _bind(self, session: Session) -> Any:
+        binding = self._bindings[session] = session.io_binding()
+        for index, part in enumerate(self.array):
+            name, value = f"{('keys', 'values')[index % 2]}.{index // 2}", share(part)
+            binding.bind_ortvalue_input(name, value)
+            binding.bind_ortvalue_output(f"new_{name}", value)
+        return binding

@@ -1,0 +1,55 @@
+"""From a name to a model that is ready to run."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from smolviz.errors import SmolvizError
+from smolviz.model.config import Config, read_config
+from smolviz.model.engine import Engine
+from smolviz.model.export_engine import ExportEngine
+from smolviz.model.graph_cache import open_graph
+from smolviz.model.model import Model
+from smolviz.model.progress import Progress, Report
+from smolviz.model.source import Source, canonical, find
+from smolviz.model.storage import check_room
+from smolviz.model.tokenizer import Tokenizer
+
+
+class NotDownloaded(SmolvizError):
+    pass
+
+
+def load(name: str, report: Report, *, may_download: bool = True) -> Model:
+    name = canonical(name)
+    source = find(name)
+    if source is None and may_download:
+        from smolviz.model.download import download
+
+        download(name, report)
+        source = find(name)
+    if source is None:
+        raise NotDownloaded(f"{name} is not on this computer.")
+    report(Progress("Loading the model"))
+    try:
+        return _open(source, report)
+    except (TypeError, ValueError, KeyError, AttributeError, ArithmeticError) as error:
+        raise SmolvizError(f"The settings of {name} are not usable: {error!r}.") from error
+    except OSError as error:
+        raise SmolvizError(f"Cannot read {error.filename}: {error.strerror}.") from error
+
+
+def _open(source: Source, report: Report) -> Model:
+    genai = read_config(source.folder / "genai_config.json").get("model", {})
+    config: Config = read_config(source.folder / "config.json") or (
+        genai | genai.get("decoder", {}) | {"max_position_embeddings": genai.get("context_length")}
+    )
+    with ThreadPoolExecutor(1) as pool:
+        tokenizer = pool.submit(Tokenizer, source.folder / "tokenizer.json")
+        engine: Engine
+        if source.is_export:
+            path = source.weights[0]
+            parts = [part for part in path.parent.iterdir() if part.name.startswith(path.name)]
+            check_room(0, sum(part.stat().st_size for part in parts))
+            engine = ExportEngine(path, config)
+        else:
+            engine = open_graph(source, config, report)
+        return Model(source, config, tokenizer.result(), engine)

@@ -1,0 +1,95 @@
+"""A loaded model, and how a prompt becomes its input."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from smolviz.errors import SmolvizError
+from smolviz.model.catalog import title_of
+from smolviz.model.config import Config, read_config
+from smolviz.model.engine import Context, Engine
+from smolviz.model.source import Source
+from smolviz.model.tokenizer import Tokenizer
+from smolviz.text import check_length, whole_characters
+
+if TYPE_CHECKING:
+    from smolviz.model.chat import ChatTemplate
+
+
+class Encoded(NamedTuple):
+    tokens: Context
+    hint: str  # something about the tokens that would surprise the person who typed the text
+
+
+class Model:
+    def __init__(
+        self, source: Source, config: Config, tokenizer: Tokenizer, engine: Engine
+    ) -> None:
+        self.name = source.name
+        self.revision = source.revision
+        self.title = title_of(source.name) + (" (approximate)" if engine.approximate else "")
+        self.tokenizer = tokenizer
+        self.engine = engine
+        tokenizer.size = engine.vocabulary_size  # Some models score more ids than have a text.
+        settings = read_config(source.folder / "tokenizer_config.json")
+        self._named_tokens = {
+            key: text
+            for key, value in settings.items()
+            if isinstance(text := value.get("content") if isinstance(value, dict) else value, str)
+            and key.endswith("_token")
+        }
+        configs = [config, read_config(source.folder / "generation_config.json")]
+        self.end_tokens = frozenset(self._tokens_named("eos_token", configs))
+        self._start_tokens = [*self._tokens_named("bos_token", configs), *sorted(self.end_tokens)]
+        self.chat = self._read_chat_template(source, settings)
+
+    def encode(self, text: str, chat: bool = False, continuation: str = "") -> Encoded:
+        """The prompt's tokens. It is never cut or tidied: one that cannot be run is refused."""
+        limit = self.engine.context_limit
+        check_length(len(text), limit)
+        whole = whole_characters(text)
+        template = self.chat if chat else None
+        # A template writes its own start token.
+        wrapped = template.wrap(whole) if template else whole
+        tokens = self.tokenizer.encode(wrapped + continuation, add_start=template is None)
+        if len(tokens) > limit:
+            raise SmolvizError(
+                f"The prompt has {len(tokens):,} tokens, and {self.title} reads at most {limit:,}."
+            )
+        if tokens and max(tokens) >= self.engine.vocabulary_size:
+            label = self.tokenizer.label(max(tokens))
+            raise SmolvizError(f"{self.title} has no weights for the token {label}.")
+        if not tokens and not self._start_tokens:
+            raise SmolvizError(f"{self.title} has no start token, so it needs a prompt.")
+        tokens = tokens or (self._start_tokens[0],)
+        return Encoded(tokens, self._hint(text, tokens, template is not None))
+
+    def _hint(self, text: str, tokens: Context, wrapped: bool) -> str:
+        unseen = sorted(set(text) - set(self.tokenizer.text(tokens)) - set(" \n\t" * wrapped))
+        if unseen:
+            names = ", ".join(f"U+{ord(character):04X}" for character in unseen[:5])
+            return f"The model cannot see {names}: its tokenizer drops or replaces it."
+        if not text and not wrapped:
+            return "With no prompt, the model begins from its start token."
+        if text.endswith(" ") and not wrapped:
+            return "The space at the end is a token of its own, and it changes the prediction."
+        return ""
+
+    def _tokens_named(self, name: str, configs: list[Config]) -> list[int]:
+        found: list[object] = []
+        for config in configs:
+            value = config.get(f"{name}_id")
+            found += value if isinstance(value, list) else [value]
+        if name in self._named_tokens:
+            found.append(self.tokenizer.token_for(self._named_tokens[name]))
+        size = self.engine.vocabulary_size
+        return [token for token in found if isinstance(token, int) and 0 <= token < size]
+
+    def _read_chat_template(self, source: Source, settings: Config) -> "ChatTemplate | None":
+        file = source.folder / "chat_template.jinja"
+        template = file.read_text("utf-8") if file.is_file() else settings.get("chat_template")
+        if isinstance(template, list):
+            template = {each["name"]: each["template"] for each in template}.get("default")
+        if not template:
+            return None
+        from smolviz.model.chat import ChatTemplate
+
+        return ChatTemplate(template, self._named_tokens)

@@ -1,0 +1,68 @@
+"""Text to token ids, and ids back to bytes."""
+
+import re
+from pathlib import Path
+
+import tokenizers
+
+from smolviz.errors import SmolvizError
+from smolviz.model.vocabulary import Piece, Vocabulary
+
+# A byte-level tokenizer stores each byte as a character: itself if visible, else one from U+0100.
+_VISIBLE = [byte for byte in range(256) if chr(byte).isprintable() and byte != 32]
+_HIDDEN = sorted(set(range(256)) - set(_VISIBLE))
+_CHARACTER_OF = {byte: chr(byte) for byte in _VISIBLE} | {
+    byte: chr(256 + index) for index, byte in enumerate(_HIDDEN)
+}
+_BYTE_OF = {character: bytes([byte]) for byte, character in _CHARACTER_OF.items()}
+_BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
+
+
+class Tokenizer(Vocabulary):
+    def __init__(self, path: Path) -> None:
+        try:
+            stored = tokenizers.Tokenizer.from_file(str(path))
+            decoder = repr(stored.decoder)
+            self._compiled = stored.compile()
+        except Exception as error:  # The library raises plain Exception.
+            raise SmolvizError(f"Cannot read {path} ({error}). Get the model again.") from error
+        self._byte_level = "ByteLevel" in decoder
+        if not self._byte_level and "▁" not in decoder and "Metaspace" not in decoder:
+            raise SmolvizError(
+                "smolviz reads byte-level and SentencePiece-style tokenizers, and this model's "
+                f"decoder is {decoder.partition('(')[0]}."
+            )
+        super().__init__(self._compiled.get_vocab_size())
+        for token, added in self._compiled.added_tokens.items():
+            self.pieces[token] = Piece(added.content.encode(), added.special)
+
+    def encode(self, text: str, *, add_start: bool = True) -> tuple[int, ...]:
+        # A tokenizer can carry settings that would pad or cut the text.
+        encoding = self._compiled.encode(
+            text, add_special_tokens=add_start, padding=None, truncation=None
+        )
+        return tuple(encoding.ids)
+
+    def token_for(self, text: str) -> int | None:
+        """The one token that is exactly this text, if there is one."""
+        if self._byte_level:
+            spelled = "".join(_CHARACTER_OF[byte] for byte in text.encode())
+        else:
+            spelled = text.replace(" ", "▁")
+        for name in (spelled, text, f"<0x{text.encode().hex().upper()}>"):
+            token = self._compiled.token_to_id(name)
+            if token is not None and self.piece(token).data == text.encode():
+                return token
+        return None
+
+    def piece(self, token: int) -> Piece:
+        if token not in self.pieces:
+            self.pieces[token] = Piece(self._bytes_of(self._compiled.id_to_token(token) or ""))
+        return self.pieces[token]
+
+    def _bytes_of(self, spelled: str) -> bytes:
+        if self._byte_level:
+            return b"".join(_BYTE_OF.get(character, character.encode()) for character in spelled)
+        if byte := _BYTE_TOKEN.fullmatch(spelled):
+            return bytes.fromhex(byte[1])
+        return spelled.replace("▁", " ").encode()
