@@ -7,3 +7,7 @@ class SmolvizError(Exception):
 
 class Cancelled(Exception):
     """The user stopped the work."""
+
+
+class NotDownloaded(SmolvizError):
+    """The model is on the hub, and nobody has asked for it to be fetched."""

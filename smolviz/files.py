@@ -37,6 +37,20 @@ def read_text(path: Path, limit: int, why: str) -> str:
     return str(match).replace("\r\n", "\n").replace("\r", "\n")
 
 
+def check_version(name: str, kind: object, wanted: str, version: object, newest: int) -> None:
+    if kind != wanted:
+        raise SmolvizError(
+            f'{name} is not a {wanted.replace("-", " ")}: its format is not "{wanted}".'
+        )
+    if not isinstance(version, int) or version < 1:
+        raise SmolvizError(f"{name} has no usable version number. The first version is 1.")
+    if version > newest:
+        raise SmolvizError(
+            f"{name} was made by a newer smolviz: it has format version {version}, and this one "
+            f"reads up to {newest}. Update smolviz to open it."
+        )
+
+
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """Write a file so that it is either whole or as it was before."""

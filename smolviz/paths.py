@@ -13,7 +13,9 @@ RESOURCES = (_PACKAGE if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent)
 
 def cache_dir() -> Path:
     """Downloaded models and built graphs: everything here can be made again."""
-    return Path(os.environ.get("SMOLVIZ_CACHE_DIR") or platformdirs.user_cache_dir("smolviz", False))
+    return Path(
+        os.environ.get("SMOLVIZ_CACHE_DIR") or platformdirs.user_cache_dir("smolviz", False)
+    )
 
 
 def data_dir() -> Path:

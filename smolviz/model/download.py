@@ -69,7 +69,9 @@ class _Download:
         self._total = CATALOG[name].download_bytes if name in CATALOG else 0
         self.update(0)
         api = hub.HfApi()
-        self._revision = str(api.model_info(self._repository, revision=wanted or None, timeout=20).sha)
+        self._revision = str(
+            api.model_info(self._repository, revision=wanted or None, timeout=20).sha
+        )
         listing = api.list_repo_tree(self._repository, revision=self._revision, recursive=True)
         self._listed = {item.path: item for item in listing if isinstance(item, RepoFile)}
 

@@ -97,7 +97,8 @@ class GraphWriter:
                 node.output.append(f"{node.name}/weights")
                 self.tap("attention_weights", node.output[-1])
         stacks = [
-            helper.make_node("Concat", values, [kind], axis=0) for kind, values in self._taps.items()
+            helper.make_node("Concat", values, [kind], axis=0)
+            for kind, values in self._taps.items()
         ]
         self._save(folder / "inspect.onnx", self._body + stacks, inputs, [*outputs, *self._taps])
 

@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from smolviz.errors import SmolvizError
+from smolviz.errors import NotDownloaded, SmolvizError
 from smolviz.model.config import Config, read_config
 from smolviz.model.engine import Engine
 from smolviz.model.export_engine import ExportEngine
@@ -12,10 +12,6 @@ from smolviz.model.progress import Progress, Report
 from smolviz.model.source import Source, canonical, find
 from smolviz.model.storage import check_room
 from smolviz.model.tokenizer import Tokenizer
-
-
-class NotDownloaded(SmolvizError):
-    pass
 
 
 def load(name: str, report: Report, *, may_download: bool = True) -> Model:

@@ -18,7 +18,11 @@ def transformers_arguments(settings: Settings) -> str:
     # Processors given by hand run before the temperature, as llama.cpp's filters do.
     warpers = [
         f"transformers.{name}LogitsWarper({value})"
-        for name, value, off in (("TopK", settings.top_k, 0), ("TopP", top_p, 1), ("MinP", min_p, 0))
+        for name, value, off in (
+            ("TopK", settings.top_k, 0),
+            ("TopP", top_p, 1),
+            ("MinP", min_p, 0),
+        )
         if value != off
     ]
     processors = f"transformers.LogitsProcessorList([{', '.join(warpers)}])"
@@ -27,7 +31,9 @@ def transformers_arguments(settings: Settings) -> str:
 
 def llama_cpp_flags(settings: Settings, context: int) -> str:
     filters = "top_k;top_p;min_p"
-    chain = f"temperature;{filters}" if settings.order == "transformers" else f"{filters};temperature"
+    chain = (
+        f"temperature;{filters}" if settings.order == "transformers" else f"{filters};temperature"
+    )
     return (
         f'--samplers "penalties;{chain}" --temp {settings.temperature} --top-k {settings.top_k} '
         f"--top-p {settings.top_p} --min-p {settings.min_p} "

@@ -1,0 +1,1 @@
+"""The subcommands: the window's jobs with no window."""

@@ -1,0 +1,27 @@
+"""smolviz layers"""
+
+from argparse import Namespace
+
+from smolviz.commands.console import emit, finish, prepare, print_columns
+from smolviz.model.inspection import lens, opened_up
+from smolviz.numbers import percent
+from smolviz.session.tables import layers_table
+
+
+def run(arguments: Namespace) -> None:
+    predictor, prompt = prepare(arguments)
+    engine, vocabulary = opened_up(predictor.model.engine), prompt.model.vocabulary
+    finish(engine.read(prompt.tokens))
+    predictions = lens(engine, prompt.tokens)
+    if arguments.csv:
+        emit(layers_table(vocabulary, predictions, arguments.top), arguments.csv)
+        return
+    rows = []
+    for layer, prediction in enumerate(predictions):
+        tokens = prediction.top(arguments.top).tolist()
+        cells = [
+            f"{vocabulary.label(token)} {percent(chance)}"
+            for token, chance in zip(tokens, prediction.probabilities(tokens), strict=True)
+        ]
+        rows.append([f"layer {layer}" if layer else "embedding", *cells])
+    print_columns(rows, left=range(len(rows[0])))

@@ -1,0 +1,68 @@
+"""Work done while the user looks: the coming tokens, a hovered bar, and the prompt's scores."""
+
+from smolviz.session.events import Change, Timer
+from smolviz.session.generation import generate
+from smolviz.session.player import FLAT_OUT, Player
+from smolviz.session.session import Session
+
+_PICKS = 3  # The third pick needs the predictions after the first two.
+_AFTER_PAINT = 0.02
+_AFTER_HANDS_REST = 0.12  # A moving dial or a typing hand would make every guess wrong.
+
+
+class Ahead:
+    """The roll is known beforehand, so the generation loop can run before Step is pressed."""
+
+    def __init__(self, session: Session, player: Player) -> None:
+        self._session = session
+        self._player = player
+        self._hovered: int | None = None
+        self._guess_timer = Timer(session.mailbox, self._guess)
+        self._hover_timer = Timer(session.mailbox, self._guess_hovered)
+        self._score_timer = Timer(session.mailbox, self._score)
+        session.listen(Change.TEXT, lambda: self._start_after(_AFTER_PAINT))
+        session.listen(Change.JUMP | Change.SETTINGS, lambda: self._start_after(_AFTER_HANDS_REST))
+        session.listen(Change.JUMP | Change.MODEL, self._score_soon)
+
+    @property
+    def busy(self) -> bool:
+        return self._guess_timer.running or self._hover_timer.running or self._score_timer.running
+
+    def hover(self, token: int | None) -> None:
+        if token != self._hovered:
+            self._hovered = token
+            self._session.worker.cancel("hover")
+            self._hover_timer.start(_AFTER_PAINT * 3)
+
+    def _start_after(self, delay: float) -> None:
+        self._session.worker.cancel("hover")
+        if self._player.playing and self._player.speed == FLAT_OUT:
+            self._guess()
+        else:
+            self._session.worker.cancel("ahead")
+            self._guess_timer.start(delay)
+
+    def _guess(self) -> None:
+        session, work = self._session, self._session.work
+        if session.predictor and work.context:
+            numbers = range(len(work.steps), len(work.steps) + _PICKS)
+            rounds = generate(session.predictor, work.context, [session.settings], numbers, keep=1)
+            session.worker.submit("ahead", (None for _ in rounds))
+
+    def _guess_hovered(self) -> None:
+        predictor, context = self._session.predictor, self._session.work.context
+        if self._hovered is None or not predictor or not context:
+            return
+        engine = predictor.model.engine
+        if len(context) < engine.context_limit and self._hovered < engine.vocabulary_size:
+            self._session.worker.submit("hover", predictor.predict((*context, self._hovered)))
+
+    def _score_soon(self) -> None:
+        self._session.worker.cancel("scoring")
+        self._score_timer.start(_AFTER_HANDS_REST)
+
+    def _score(self) -> None:
+        session, prompt = self._session, self._session.work.prompt
+        if session.predictor:
+            scoring = session.predictor.score(prompt.tokens, prompt.verdicts)
+            session.worker.submit("scoring", scoring, lambda _: session.tell(Change.SCORES))

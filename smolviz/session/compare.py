@@ -1,0 +1,122 @@
+"""A second model on the same text and settings."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from smolviz.errors import SmolvizError
+from smolviz.model.engine import Context
+from smolviz.sampling.settings import Settings
+from smolviz.session.events import Change, Timer
+from smolviz.session.generation import generate
+from smolviz.session.predictor import Predictor
+from smolviz.session.request import Request
+from smolviz.session.session import Session
+from smolviz.session.slot import ModelSlot
+
+if TYPE_CHECKING:
+    from smolviz.model.model import Model
+
+CONTINUATION_STEPS = 32
+_AFTER_HANDS_REST = 0.25
+
+
+def _continue_each(
+    sides: list[tuple[Predictor, Context]], settings: Settings, first: int
+) -> Iterator[tuple[int, int] | None]:
+    for side, (predictor, context) in enumerate(sides):
+        numbers = range(first, first + CONTINUATION_STEPS)
+        for item in generate(predictor, context, [settings], numbers, keep=1):
+            yield (side, item[0].token) if isinstance(item, dict) else None
+
+
+class Compare:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        tell = partial(session.tell, Change.COMPARE)
+        self.slot = ModelSlot(session.mailbox, self._ask, tell)
+        self.next = Request(session.worker, "compare", tell)
+        self.chat = True
+        self.context: Context = ()
+        self.problem = ""
+        self.continuations: tuple[list[int], list[int]] = [], []
+        self._name = ""
+        self._was_shown = False
+        self._timer = Timer(session.mailbox, self._continue)
+        session.listen(Change.VIEW, self._follow_view)
+        session.listen(Change.TEXT, self._ask)
+        session.listen(Change.SETTINGS, self._continue_soon)
+
+    @property
+    def busy(self) -> bool:
+        return self._timer.running or self.slot.loading is not None
+
+    def choose(self, name: str) -> None:
+        """The user's own choice, which may download."""
+        self._name = name
+        self.slot.load(name, may_download=True)
+        self._session.change_view(compare_with=name)
+
+    def set_chat(self, chat: bool) -> None:
+        self.chat = chat
+        self._ask()
+
+    @property
+    def _shown(self) -> bool:
+        return self._session.view.tab == "compare"
+
+    def _follow_view(self) -> None:
+        is_toy = self._session.work.prompt.model.name == "toy"
+        name = self._session.view.compare_with or ("toy-untrained" if is_toy else "toy")
+        if self._shown and name != self._name:
+            self._name, self.slot.predictor = name, None
+            self.slot.load(name, may_download=False)
+        elif self._shown == self._was_shown:
+            return
+        self._was_shown = self._shown
+        self._ask()
+
+    def _ask(self) -> None:
+        if not self._shown and not self.context:
+            return
+        predictor = self.slot.predictor if self._shown else None
+        self.context, self.problem = (), ""
+        if predictor:
+            try:
+                self.context = self._tokens_for(predictor.model)
+            except SmolvizError as error:
+                self.problem = str(error)
+        self.next.ask(predictor, self.context)
+        self._continue_soon()
+        self._session.tell(Change.COMPARE)
+
+    def _tokens_for(self, model: "Model") -> Context:
+        work, ours = self._session.work, self._session.vocabulary
+        text, chat = work.prompt.text, self.chat and model.chat is not None
+        generated = work.context[len(work.prompt.tokens) :]
+        theirs = model.tokenizer
+        if ours.size == theirs.size and all(ours.piece(t) == theirs.piece(t) for t in generated):
+            return model.encode(text, chat).tokens + generated  # The ids mean the same to both.
+        return model.encode(text, chat, ours.text(generated)).tokens
+
+    def _continue_soon(self) -> None:
+        self._session.worker.cancel("continuations")
+        if any(self.continuations):
+            self.continuations = [], []
+            self._session.tell(Change.COMPARE)
+        if self._shown:
+            self._timer.start(_AFTER_HANDS_REST)
+
+    def _continue(self) -> None:
+        session, work = self._session, self._session.work
+        if self._shown and session.predictor and work.context:
+            sides = [(session.predictor, work.context)]
+            if self.slot.predictor and self.context:
+                sides.append((self.slot.predictor, self.context))
+            job = _continue_each(sides, session.settings, len(work.steps))
+            session.worker.submit("continuations", job, self._receive)
+
+    def _receive(self, item: tuple[int, int]) -> None:
+        side, token = item
+        self.continuations[side].append(token)
+        self._session.tell(Change.COMPARE)

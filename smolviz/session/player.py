@@ -1,0 +1,153 @@
+"""Stepping, forcing and auto-play."""
+
+import math
+import time
+from collections import deque
+
+from smolviz.sampling.draw import draw, force
+from smolviz.sampling.settings import random_seed
+from smolviz.session.events import Change, Timer
+from smolviz.session.generation import full_notice, stop_reason
+from smolviz.session.session import Session
+from smolviz.session.tree import Step
+
+FLAT_OUT = math.inf
+SPEEDS = (0.5, 1, 2, 3, 5, 8, 12, 20, 30, FLAT_OUT)
+
+
+class Player:
+    def __init__(self, session: Session) -> None:
+        self.playing = False
+        self.speed: float = 3
+        self.limit = 200
+        self.stopped_because = ""
+        self._session = session
+        # Presses wait here for their prediction: a token to force, or None for a draw.
+        self._presses: deque[int | None] = deque()
+        self._merge = False
+        self._advancing = False
+        self._last_step = 0
+        self._due = 0.0
+        self._timer = Timer(session.mailbox, self._tick)
+        session.listen(Change.JUMP, self._interrupt)
+        session.listen(Change.NEXT, self._advance)
+
+    @property
+    def waiting(self) -> int:
+        return len(self._presses)
+
+    def step(self) -> None:
+        if self._session.hidden and self._session.distribution:
+            self._session.reveal()
+        else:
+            self.press(None)
+
+    def press(self, token: int | None) -> None:
+        """Append this token, or a drawn one, as soon as the prediction is there."""
+        session = self._session
+        if session.models.loading or (session.predictor and session.work.context):
+            self._presses.append(token)
+            self._advance()
+
+    def force_at(self, position: int, token: int) -> None:
+        """Take another token in place of the one at this position. The old one keeps its branch."""
+        self._redo_from(position, token)
+
+    def reroll(self) -> None:
+        if self._session.work.steps and self._session.predictor:
+            self._session.change_settings(seed=random_seed())
+            self._redo_from(len(self._session.work.context) - 1, None)
+
+    def _redo_from(self, position: int, token: int | None) -> None:
+        if self._session.predictor and position > 0:
+            self._session.keep_first(position)
+            self._merge = True
+            self.press(token)
+
+    def back(self) -> None:
+        place = self._session.work.place
+        if self._presses and not self.playing:
+            self._presses.pop()
+        elif isinstance(place, Step):
+            self._session.go_to(place.parent)
+
+    def reset(self) -> None:
+        self._session.go_to(self._session.work.prompt)
+
+    def set_pace(self, speed: float, limit: int) -> None:
+        changed_limit, self.speed, self.limit = limit != self.limit, speed, limit
+        if changed_limit:
+            self._aim_at_limit()
+        if self._timer.running:
+            self._due = time.monotonic()
+            self._timer.start(0)
+        self._session.tell(Change.PLAYER)
+
+    def toggle(self) -> None:
+        if self.playing:
+            self.pause()
+            return
+        self.playing, self._merge, self._due = True, False, time.monotonic()
+        self._aim_at_limit()
+        self._announce("")
+        self._tick()
+
+    def pause(self, because: str = "") -> None:
+        if self.playing or because:
+            self.playing = self._merge = False
+            self._presses.clear()
+            self._timer.stop()
+            self._announce(because)
+
+    def _aim_at_limit(self) -> None:
+        made = len(self._session.work.steps)
+        self._last_step = self.limit if made < self.limit else made + self.limit
+
+    def _interrupt(self) -> None:
+        self._presses.clear()
+        self._merge = False
+        self.pause()
+        self._announce("")
+
+    def _announce(self, because: str) -> None:
+        self.stopped_because = because
+        self._session.tell(Change.PLAYER)
+
+    def _tick(self) -> None:
+        if not self._presses:
+            self.press(None)
+        if not self._presses and not self._timer.running:
+            self.pause()  # There is nothing to play.
+
+    def _advance(self) -> None:
+        if self._advancing:  # Each step announces a change, which leads back here.
+            return
+        self._advancing = True
+        try:
+            while self._presses and self._session.next.forecast:
+                self._take(self._presses.popleft())
+        except BaseException:
+            self._interrupt()
+            raise
+        finally:
+            self._advancing = False
+
+    def _take(self, token: int | None) -> None:
+        session, work = self._session, self._session.work
+        model, distribution = session.model, session.distribution
+        assert model and distribution
+        if full := full_notice(model, work.context):
+            self.pause(full)
+            return
+        pick = draw(distribution, len(work.steps)) if token is None else force(distribution, token)
+        session.grow([pick], merge=self._merge)
+        self._merge = self.playing
+        reason = stop_reason(model, work.context)
+        if not self.playing:
+            if reason != self.stopped_because:
+                self._announce(reason)
+        elif reason or len(work.steps) >= self._last_step:
+            self.pause(reason or f"it reached your limit of {self.limit:,} tokens")
+        else:
+            self._due = max(self._due + 1 / self.speed, time.monotonic())
+            self._timer.start(self._due - time.monotonic())

@@ -1,0 +1,114 @@
+"""The four CSV tables."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Literal, TextIO
+
+from msgspec.structs import astuple
+
+from smolviz.files import atomic_write
+from smolviz.model.vocabulary import Vocabulary
+from smolviz.sampling.prediction import Prediction, Verdict
+from smolviz.sampling.settings import Settings
+from smolviz.sampling.tally import Tally
+from smolviz.session.tree import Transcript
+
+Layout = Literal["tokens", "candidates"]
+Table = Iterable[Sequence[object]]  # the header, then the rows; None is an empty cell
+
+_SETTINGS = Settings.__struct_fields__
+
+
+def as_text(cell: str) -> str:
+    """Keep a spreadsheet from running a cell as a formula."""
+    return f"'{cell}" if cell.startswith((*"=+-@\t\r", *"＝＋－＠")) else cell
+
+
+def _named(vocabulary: Vocabulary, token: int) -> tuple[int, str, str]:
+    data = vocabulary.piece(token).data
+    return token, as_text(vocabulary.label(token)), f"0x{data.hex()}" if data else ""
+
+
+def steps_table(layout: Layout, runs: Iterable[Transcript], top: int) -> Table:
+    return _tokens(runs) if layout == "tokens" else _candidates(runs, top)
+
+
+def _tokens(runs: Iterable[Transcript]) -> Iterator[Sequence[object]]:
+    yield (
+        *("run", "position", "source", "token_id", "token", "token_hex", "rank", "logit"),
+        *("model_probability", "sampling_probability", "surprisal_bits", "entropy_bits", "roll"),
+        *_SETTINGS,
+        "model",
+    )
+    for run, (prompt, picks) in enumerate(runs):
+        vocabulary, model = prompt.model.vocabulary, as_text(prompt.model.name)
+        for position, token in enumerate(prompt.tokens):
+            scored = 0 < position <= len(prompt.verdicts)
+            cells = _judged(prompt.verdicts[position - 1], None) if scored else (None,) * 6
+            unset = (None,) * (1 + len(_SETTINGS))
+            yield run, position, "prompt", *_named(vocabulary, token), *cells, *unset, model
+        for position, pick in enumerate(picks, len(prompt.tokens)):
+            source = "forced" if pick.forced else "sampled"
+            yield (
+                *(run, position, source, *_named(vocabulary, pick.token)),
+                *_judged(pick.verdict, pick.probability),
+                *(pick.roll, *astuple(pick.settings), model),
+            )
+
+
+def _judged(verdict: Verdict, sampling_probability: float | None) -> tuple[object, ...]:
+    chances = verdict.probability, sampling_probability
+    return verdict.rank, verdict.logit, *chances, verdict.surprisal_bits, verdict.entropy_bits
+
+
+def _candidates(runs: Iterable[Transcript], top: int) -> Iterator[Sequence[object]]:
+    yield (
+        *("run", "position", "rank", "token_id", "token", "token_hex", "logit"),
+        *("model_probability", "sampling_probability", "picked", "temperature"),
+    )
+    for run, (prompt, picks) in enumerate(runs):
+        for position, pick in enumerate(picks, len(prompt.tokens)):
+            for row in pick.rows(top):
+                named: tuple[object, ...] = (None,) * 5
+                if row.token is not None:
+                    named = row.rank, *_named(prompt.model.vocabulary, row.token), row.logit
+                yield (
+                    *(run, position, *named, row.model_probability, row.probability),
+                    *(int(row.token == pick.token), pick.settings.temperature),
+                )
+
+
+def picks_table(vocabulary: Vocabulary, tallies: Iterable[Tally]) -> Iterator[Sequence[object]]:
+    yield "rank", "token_id", "token", "sampling_probability", "expected", "observed"
+    for row, expected, observed in tallies:
+        named: tuple[object, ...] = (None,) * 3
+        if row.token is not None:
+            named = row.rank, *_named(vocabulary, row.token)[:2]
+        yield *named, row.probability, expected, observed
+
+
+def layers_table(
+    vocabulary: Vocabulary, lens: Iterable[Prediction], top: int
+) -> Iterator[Sequence[object]]:
+    yield "layer", "rank", "token_id", "token", "probability"
+    for layer, prediction in enumerate(lens):
+        tokens = prediction.top(top).tolist()
+        chances = prediction.probabilities(tokens).tolist()
+        for rank, (token, chance) in enumerate(zip(tokens, chances, strict=True), 1):
+            yield layer, rank, *_named(vocabulary, token)[:2], chance
+
+
+def write_table(table: Table, stream: TextIO) -> None:
+    writer = csv.writer(stream)
+    for row in table:
+        writer.writerow(row)
+
+
+def save_table(table: Table, path: Path) -> None:
+    with atomic_write(path) as file:
+        # Excel needs the byte-order mark to read UTF-8.
+        stream = io.TextIOWrapper(file, "utf-8-sig", "backslashreplace", newline="")
+        write_table(table, stream)
+        stream.detach()
