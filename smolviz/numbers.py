@@ -19,12 +19,17 @@ def percent(probability: float) -> str:
     return f"{value:.0e}%".replace("e-0", "e-")
 
 
+def joint_chance(bits: float) -> str:
+    """The chance of a whole text, which soon gets too small for a float."""
+    return percent(math.exp2(-bits)) if bits < 16 else f"1 in {exponential(bits * math.log(2))}"
+
+
 def exponential(power: float) -> str:
     """e to a power, even one that no float could hold."""
     if not math.isfinite(power):
         return "∞" if power > 0 else "0"
-    if -4 < power < 9:
-        return f"{math.exp(power):.4g}"
+    if -4 < power < 13:
+        return f"{math.exp(power):.4g}" if power < 7 else f"{math.exp(power):,.0f}"
     exponent = math.floor(power / math.log(10))
     return f"{10 ** (power / math.log(10) - exponent):.2f}e{exponent}"
 

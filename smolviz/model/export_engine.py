@@ -98,7 +98,7 @@ class ExportEngine(Engine):
             "num_logits_to_keep": count,
             "use_cache_branch": [start > 0],
         }
-        feed = {
+        feed: dict[str, Any] = {
             name: np.asarray(values[name], _TYPES[item.type], order="C")
             for name, item in self._inputs.items()
         }

@@ -52,9 +52,10 @@ class Graph:
 
     def layers(self, embedding: str) -> Iterator[int]:
         self._writer.tap("embedding", embedding)
-        for self._layer in range(self.shape.layers):
-            self._report(Progress("Preparing the model", self._layer, self.shape.layers))
-            yield self._layer
+        for layer in range(self.shape.layers):
+            self._report(Progress("Preparing the model", layer, self.shape.layers))
+            self._layer = layer
+            yield layer
 
     @contextmanager
     def part(self, name: str) -> Iterator[None]:

@@ -1,14 +1,17 @@
 """The room that models take, on disk and in memory."""
 
 import shutil
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from smolviz.errors import SmolvizError
+from smolviz.model.catalog import CATALOG, Entry, title_of
 from smolviz.model.config import Config
 from smolviz.model.progress import Progress, Report
-from smolviz.model.source import download_folder, slug
+from smolviz.model.source import download_folder, find, slug
 from smolviz.numbers import file_size
 from smolviz.paths import cache_dir
 
@@ -73,19 +76,41 @@ def check_room(disk_bytes: int, weight_bytes: int) -> None:
         )
 
 
-def space_taken() -> dict[str, int]:
-    """Bytes of downloads and graphs for each model that has any."""
-    taken: dict[str, int] = {}
+class Stock(NamedTuple):
+    entry: Entry
+    present: bool
+    taken: int  # bytes of downloads and graphs
+
+
+def inventory() -> list[Stock]:
+    """The catalog's models, then any others that smolviz keeps files for."""
+    taken: Counter[str] = Counter()
     for label in cache_dir().glob(f"*/*/{NAME_FILE}"):
-        name = label.read_text("utf-8")
-        files = [path for path in label.parent.rglob("*") if path.is_file()]
-        taken[name] = taken.get(name, 0) + sum(path.stat().st_size for path in files)
-    return taken
+        with suppress(OSError):  # Another process may be building or deleting them.
+            files = [path for path in label.parent.rglob("*") if path.is_file()]
+            taken[label.read_text("utf-8")] += sum(path.stat().st_size for path in files)
+    others = [
+        Entry(name, title_of(name), "Added by you.", "") for name in taken if name not in CATALOG
+    ]
+    return [
+        Stock(entry, _is_present(entry.name), taken[entry.name])
+        for entry in (*CATALOG.values(), *others)
+    ]
 
 
-def free_space(name: str, report: Report) -> None:
+def _is_present(name: str) -> bool:
+    with suppress(SmolvizError, OSError):
+        return find(name) is not None
+    return False
+
+
+def free_space(name: str) -> None:
     """Delete what smolviz downloaded and built. The user's own folders are never touched."""
-    with writing_cache(name, report):
+
+    def give_up(_: Progress) -> None:
+        raise SmolvizError(f"Another smolviz is preparing {title_of(name)}. Try again later.")
+
+    with writing_cache(name, give_up):
         for folder in (download_folder(name), graph_folder(name)):
             if folder.exists():
                 shutil.rmtree(folder)

@@ -84,6 +84,13 @@ class Distribution:
                 return stage.name
         return ""
 
+    @property
+    def log_total(self) -> float:
+        """The log of the sum of e^(score / temperature) over the tokens kept."""
+        best = int(self.probabilities.argmax())
+        scaled = float(self.scores[best]) / self.settings.temperature
+        return scaled - math.log(self.probabilities[best])
+
     @cached_property
     def entropy_bits(self) -> float:
         possible = self.probabilities[self.probabilities > 0]

@@ -27,7 +27,7 @@ def penalise_repeats(logits: Floats, context: Sequence[int], penalty: float) -> 
 def softmax(scores: Floats, temperature: float) -> Floats:
     """Divide by the temperature, raise e to the result, and scale the total to 1."""
     # Counting down from the best score changes no ratio, and keeps e^x from overflowing.
-    weights = np.subtract(scores, scores.max(), dtype=np.float64)
+    weights: Floats = np.subtract(scores, scores.max(), dtype=np.float64)
     with np.errstate(over="ignore"):
         weights /= temperature
     np.exp(weights, out=weights)

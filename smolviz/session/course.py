@@ -62,6 +62,12 @@ class Course:
         self._unplayed = page
         self._keep_up()
 
+    def go_on(self) -> None:
+        if self.lesson and self.index + 1 < len(self.lesson.pages):
+            self.turn_to(self.index + 1)
+        else:
+            self.leave()
+
     def leave(self) -> None:
         if own := self._own:
             self._forget()

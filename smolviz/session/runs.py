@@ -87,8 +87,11 @@ class Runs:
         self.running = False
         self._session.tell(Change.RUNS)
 
+    def start_text(self) -> Transcript:
+        return transcript(self.origin)
+
     def transcripts(self) -> list[Transcript]:
-        prompt, shared = transcript(self.origin)
+        prompt, shared = self.start_text()
         return [Transcript(prompt, shared + run.picks) for run in self.runs]
 
     def open(self, index: int) -> None:
@@ -109,5 +112,5 @@ class Runs:
     def _drop_if_stale(self) -> None:
         if self._work is not self._session.work:
             self.runs = []
-        if not self.runs or not self._session.is_live(transcript(self.origin).prompt):
+        if not self.runs or not self._session.is_live(self.start_text().prompt):
             self.cancel()

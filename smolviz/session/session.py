@@ -47,6 +47,7 @@ class Session:
         self.view = View()
         self.selected: int | None = None
         self.pinned: tuple[int, ...] = ()
+        self.sought: tuple[int, ...] = ()  # the tokens that Find is showing
         self.revealed = False
         self.notice: Notice | None = None
         self.next = Request(self.worker, "next", partial(self.tell, Change.NEXT))
@@ -101,6 +102,10 @@ class Session:
         return len(self.work.context) - 1 if self.selected is None else self.selected
 
     @property
+    def watched(self) -> tuple[int, ...]:
+        return tuple(dict.fromkeys(self.pinned + self.sought))
+
+    @property
     def hidden(self) -> bool:
         return self.view.guess_first and not self.revealed
 
@@ -129,6 +134,10 @@ class Session:
 
     def pin(self, tokens: Iterable[int]) -> None:
         self.pinned = tuple(dict.fromkeys(tokens))[-MOST_PINS:]
+        self.tell(Change.VIEW)
+
+    def seek(self, tokens: Iterable[int]) -> None:
+        self.sought = tuple(tokens)
         self.tell(Change.VIEW)
 
     def select(self, position: int | None) -> None:
@@ -250,14 +259,14 @@ class Session:
         else:
             self.switch_model("toy")
 
-    def retry_model(self) -> None:
-        if self.models.failure:
-            self.models.load(self.models.failure.name, may_download=True)
+    def keep_loaded_model(self) -> None:
+        if self.model:
+            self.switch_model(self.model.name)
 
     def _find_model_for(self, record: ModelRecord) -> None:
         """Have the model that made the current tokens loaded, if that needs no download."""
         if record.revision != self._record.revision:
-            self.pinned = ()
+            self.pinned = self.sought = ()
         self._record = record
         model, prompt = self.model, self.work.prompt
         if model and (record.revision, record.vocabulary.size) == (

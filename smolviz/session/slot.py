@@ -18,6 +18,7 @@ from smolviz.session.predictor import Predictor
 class Loading:
     name: str
     progress: Progress = field(default=Progress("Loading the model"))
+    is_slow: bool = False  # It had to download, build or wait.
     cancelled: bool = False
 
 
@@ -47,6 +48,10 @@ class ModelSlot:
     def load_stand_in(self, name: str) -> None:
         """Load a model to use until the one that is on its way arrives."""
         self._stand_in = self._start(name, may_download=False)
+
+    def retry(self) -> None:
+        if self.failure:
+            self.load(self.failure.name, may_download=True)
 
     def cancel(self) -> None:
         if self.loading:
@@ -79,6 +84,7 @@ class ModelSlot:
                 raise Cancelled
             is_news = progress.activity != loading.progress.activity
             loading.progress = progress
+            loading.is_slow |= is_news
             if is_news or time.monotonic() - last_told > 0.05:
                 last_told = time.monotonic()
                 self._mailbox.post(self._on_progress)

@@ -83,6 +83,12 @@ def transcript(place: Place) -> Transcript:
     return Transcript(prompt, [step.pick for step in steps])
 
 
+def newest_end(place: Place) -> Place:
+    while place.children:
+        place = place.children[-1]
+    return place
+
+
 def descendants(places: Iterable[Place]) -> Iterator[Place]:
     """These and all that hangs from them, each branch in turn."""
     waiting = list(places)[::-1]
@@ -128,6 +134,7 @@ def _count_steps(place: Place) -> int:
 class Branch(NamedTuple):
     """A stretch of the tree with no fork in it."""
 
+    prompt: Prompt
     depth: int
     places: list[Place]
     surprisal_bits: float  # of all the steps from the prompt to its end
@@ -136,7 +143,7 @@ class Branch(NamedTuple):
 def branches(tree: Tree) -> list[Branch]:
     """Each prompt, and under it its stretches of steps, in reading order."""
     found = []
-    waiting = [Branch(0, [prompt], 0.0) for prompt in reversed(tree.prompts)]
+    waiting = [Branch(prompt, 0, [prompt], 0.0) for prompt in reversed(tree.prompts)]
     while waiting:
         found.append(branch := waiting.pop())
         for child in reversed(branch.places[-1].children):
@@ -144,5 +151,5 @@ def branches(tree: Tree) -> list[Branch]:
             while len(steps[-1].children) == 1:
                 steps.append(steps[-1].children[0])
             bits = branch.surprisal_bits + sum(step.pick.verdict.surprisal_bits for step in steps)
-            waiting.append(Branch(branch.depth + 1, list(steps), bits))
+            waiting.append(Branch(branch.prompt, branch.depth + 1, list(steps), bits))
     return found

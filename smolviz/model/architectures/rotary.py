@@ -9,9 +9,9 @@ from smolviz.sampling.prediction import Floats
 
 def rotary_speeds(config: Config, head_size: int) -> Floats:
     """Radians per position for each pair, in 32 bits as the model was trained."""
-    rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
+    rope: Config = config.get("rope_scaling") or config.get("rope_parameters") or {}
     require(config | rope, "partial_rotary_factor", 1, None)
-    theta = float(rope.get("rope_theta", config.get("rope_theta", 10_000)))
+    theta = float((config | rope).get("rope_theta", 10_000))
     exponents = np.arange(0, head_size, 2, dtype=np.float32) / np.float32(head_size)
     speeds: Floats = 1 / (theta ** exponents.astype(np.float64)).astype(np.float32)
     kind = rope.get("rope_type", rope.get("type", "default"))

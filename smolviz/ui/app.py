@@ -1,0 +1,52 @@
+"""Starts Qt, shows the window, and ends cleanly."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+
+from PySide6.QtCore import QMessageLogContext, QSocketNotifier, QtMsgType, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication
+
+from smolviz.session.workbench import Workbench
+
+
+def _explain_failure_to_start(kind: QtMsgType, _context: QMessageLogContext, text: str) -> None:
+    """Qt aborts when it cannot reach the display, which would look like a crash."""
+    if kind == QtMsgType.QtFatalMsg:
+        print(
+            "smolviz: The window cannot open: the display cannot be reached, or a system library "
+            "is missing. smolviz sample works without a window.",
+            file=sys.stderr,
+            flush=True,
+        )
+        os._exit(1)
+    print(text, file=sys.stderr)
+
+
+def run(bench: Workbench) -> int:
+    qInstallMessageHandler(_explain_failure_to_start)
+    app = QApplication(["smolviz"])
+    qInstallMessageHandler(None)
+    app.setStyle("Fusion")
+    app.setDesktopFileName("smolviz")
+    from smolviz.ui.window import Window
+
+    window = Window(bench)
+    window.show()
+
+    # Python handles a signal only while it runs, so the signal must wake the event loop.
+    listener, waker = socket.socketpair()
+    waker.setblocking(False)
+    signal.set_wakeup_fd(waker.fileno())
+    QSocketNotifier(listener.fileno(), QSocketNotifier.Type.Read, app).activated.connect(app.quit)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: None)
+
+    status = app.exec()
+    window.close()
+    if threading.active_count() > 1:
+        # The work is saved. A download or a pass is still going, and Python cannot stop it.
+        os._exit(status)
+    return status

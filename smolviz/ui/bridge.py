@@ -1,0 +1,65 @@
+"""Joins the session to Qt's event loop: its mail, and its failures."""
+
+import math
+import sys
+import time
+import traceback
+from contextlib import suppress
+from functools import partial
+from types import TracebackType
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from smolviz import __version__
+from smolviz.errors import SmolvizError
+from smolviz.paths import data_dir
+from smolviz.session.events import Callback
+from smolviz.session.session import Notice
+from smolviz.session.workbench import Workbench
+
+_MOST_LOG_BYTES = 1_000_000
+
+
+class Bridge(QObject):
+    _posted = Signal(object, float)
+
+    def __init__(self, bench: Workbench, parent: QObject) -> None:
+        super().__init__(parent)
+        self._session = bench.session
+        self._mailbox = bench.mailbox
+        self._open = True
+        self._outer_hook, sys.excepthook = sys.excepthook, self._report
+        self._posted.connect(self._receive, Qt.ConnectionType.QueuedConnection)
+        bench.mailbox.connect(self._posted.emit)
+
+    def close(self) -> None:
+        self._open = False
+        self._mailbox.connect(lambda _callback, _delay: None)
+        sys.excepthook = self._outer_hook
+
+    def _receive(self, callback: Callback, delay: float) -> None:
+        if delay:
+            QTimer.singleShot(math.ceil(delay * 1000), self, partial(self._receive, callback, 0))
+        elif self._open:
+            callback()
+
+    def _report(
+        self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
+        """Anything raised in a slot ends here, so no action needs its own error handling."""
+        message = str(error)
+        if not isinstance(error, SmolvizError):
+            log = data_dir() / "smolviz.log"
+            with suppress(OSError):
+                log.parent.mkdir(parents=True, exist_ok=True)
+                full = log.exists() and log.stat().st_size > _MOST_LOG_BYTES
+                with log.open("w" if full else "a", encoding="utf-8", errors="replace") as file:
+                    print(time.strftime("%Y-%m-%d %H:%M:%S"), "smolviz", __version__, file=file)
+                    traceback.print_exception(error, file=file)
+            self._outer_hook(kind, error, trace)
+            message = (
+                f"Something went wrong ({kind.__name__}: {error}). Your work is still here. "
+                f"Details are in {log}."
+            )
+        if self._session.notice != (notice := Notice(message, is_problem=True)):
+            self._session.notify(notice)

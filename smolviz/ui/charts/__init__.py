@@ -1,0 +1,1 @@
+"""The pyqtgraph charts. They know nothing of the session."""

@@ -1,0 +1,107 @@
+"""The model picker."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
+
+from smolviz.model.source import canonical
+from smolviz.model.storage import Stock, free_space, inventory
+from smolviz.numbers import file_size
+from smolviz.ui.dialogs.files import ask_to_open
+from smolviz.ui.panel import Stage
+from smolviz.ui.widgets.basics import Button, column, described, label, row
+
+
+class ModelPicker(QDialog):
+    def __init__(self, stage: Stage, parent: QWidget, on_choice: Callable[[str], object]) -> None:
+        super().__init__(parent.window())
+        self.setWindowTitle("Choose a model")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._stage = stage
+        self._on_choice = on_choice
+        self._stock: list[Stock] = []
+        self._open = True
+        look = stage.look
+        self.list = described(QTreeWidget(), "Models", "Double-click a model to use it.")
+        self.list.setHeaderLabels(["Model", "", "Download", "Licence", "On this computer"])
+        self.list.setRootIsDecorated(False)
+        self.list.currentItemChanged.connect(self._show_choice)
+        self.list.itemActivated.connect(self._use_listed)
+        tip = "A Hugging Face id, a folder, or an .onnx file. GPT-2, Llama and Qwen models work."
+        self._other = described(QLineEdit(), "Another model", tip)
+        self._other.setPlaceholderText("owner/model, or a folder")
+        self._other.textChanged.connect(self._show_choice)
+        self._other.returnPressed.connect(self._use_current)
+        browse = Button("Folder…", "Choose a model's folder on this computer.", self._browse)
+        tip = "Delete what smolviz downloaded and built for this model. Your own folders stay."
+        self._free = Button("Free space", tip, self._free_space)
+        self._use = Button(
+            "Use", "Load this model. The prompt is kept.", self._use_current, "primary"
+        )
+        other = row(look, label("Another model"), (self._other, 1), browse)
+        buttons = row(
+            look, self._free, None, Button("Close", "Change nothing.", self.reject), self._use
+        )
+        self.setLayout(column(look, self.list, other, buttons, gap=12, margins=(16, 16, 16, 16)))
+        self.resize(look.px(860), look.px(430))
+        self.finished.connect(self._note_closed)
+        self._show_choice()
+        stage.bench.disk.run(inventory, self._show_stock)
+
+    def _note_closed(self) -> None:
+        self._open = False
+
+    def _show_stock(self, stock: list[Stock]) -> None:
+        if not self._open:
+            return
+        self._stock, model = stock, self._stage.bench.session.model
+        self.list.clear()
+        for entry, present, taken in stock:
+            size = file_size(entry.download_bytes) if entry.download_bytes else ""
+            where = ("Yes" if present else "No") + (f", takes {file_size(taken)}" if taken else "")
+            item = QTreeWidgetItem(
+                self.list, [entry.title, entry.about, size, entry.licence, where]
+            )
+            if model and model.name == entry.name:
+                self.list.setCurrentItem(item)
+        for index in range(self.list.columnCount()):
+            self.list.resizeColumnToContents(index)
+
+    def _current(self) -> Stock | None:
+        index = self.list.currentIndex().row()
+        return self._stock[index] if 0 <= index < len(self._stock) else None
+
+    def _show_choice(self) -> None:
+        bench, stock, typed = self._stage.bench, self._current(), self._other.text().strip()
+        slots = bench.session.models, bench.compare.slot
+        in_use = [slot.predictor.model.name for slot in slots if slot.predictor]
+        in_use += [slot.loading.name for slot in slots if slot.loading]
+        self._free.setEnabled(bool(stock and stock.taken and stock.entry.name not in in_use))
+        self._use.setEnabled(bool(stock or typed))
+        self._use.say("Download and use" if stock and not stock.present and not typed else "Use")
+
+    def _use_current(self) -> None:
+        if self._other.text().strip():
+            self._choose(self._other.text())
+        else:
+            self._use_listed()
+
+    def _use_listed(self) -> None:
+        if stock := self._current():
+            self._choose(stock.entry.name)
+
+    def _choose(self, name: str) -> None:
+        self.accept()
+        self._on_choice(canonical(name))
+
+    def _browse(self) -> None:
+        ask_to_open(
+            self._stage, self, "Choose a model's folder", [], lambda path: self._choose(str(path))
+        )
+
+    def _free_space(self) -> None:
+        if stock := self._current():
+            self._stage.bench.disk.run(partial(free_space, stock.entry.name))
+            self._stage.bench.disk.run(inventory, self._show_stock)

@@ -1,0 +1,114 @@
+"""Messages that wait for an answer without blocking anything."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QProgressBar
+
+from smolviz.model.catalog import CATALOG, title_of
+from smolviz.numbers import file_size
+from smolviz.session.events import Change
+from smolviz.session.slot import ModelSlot
+from smolviz.ui.look import Look
+from smolviz.ui.panel import Panel, Stage
+from smolviz.ui.widgets.basics import Button, column, described, framed, label, row
+
+
+class Banner:
+    def __init__(self, look: Look, style: str, buttons: Sequence[Button]) -> None:
+        self.text = label(wrap=True)
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.meter = described(QProgressBar(textVisible=False), "Progress", "How much is done.")
+        self.meter.setFixedWidth(look.px(160))
+        self.meter.setRange(0, 1000)
+        parts = row(look, (self.text, 1), self.meter, *buttons, margins=(14, 5, 6, 5))
+        self.frame = framed(parts, style)
+        self.meter.hide()
+
+    def say(self, text: str) -> None:
+        self.text.setText(text[:1000])
+        self.frame.setVisible(bool(text))
+
+
+class ModelBanners:
+    """A slot's download, and why its model did not load."""
+
+    def __init__(self, look: Look, slot: ModelSlot, *offers: Sequence[Button]) -> None:
+        self._slot = slot
+        while_loading, after_failure = offers or ((), ())
+        cancel = Button("Cancel", "Stop getting this model.", slot.cancel)
+        self._retry = Button("Retry", "Get this model, from huggingface.co if need be.", slot.retry)
+        self.loading = Banner(look, "info", [*while_loading, cancel])
+        self.failure = Banner(look, "problem", [self._retry, *after_failure])
+
+    def redraw(self, more: str = "") -> None:
+        loading, failure = self._slot.loading, self._slot.failure
+        text = ""
+        if loading and loading.is_slow:
+            activity, done, total, unit = loading.progress
+            text = f"{activity}: {title_of(loading.name)}"
+            if unit == "bytes" and total:
+                text = (
+                    f"Downloading {title_of(loading.name)}, only this once: {file_size(done)} of "
+                    f"{file_size(total)}"
+                )
+            self.loading.meter.setVisible(bool(total))
+            self.loading.meter.setValue(1000 * done // max(1, total))
+        self.loading.say(text)
+        self.failure.say(f"{failure.message} {more}" if failure else "")
+        if failure:
+            entry = CATALOG.get(failure.name)
+            size = f" ({file_size(entry.download_bytes)})" if entry else ""
+            self._retry.say(f"Get it{size}" if failure.needs_download else "Retry")
+
+
+class Banners(Panel):
+    follows = Change.LOADING | Change.MODEL | Change.NOTICE | Change.LESSON
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage)
+        look, session = self.look, self.session
+        tip = "A tiny built-in model that has read three books. It needs no download."
+        self._toys = [
+            Button(text, tip, session.use_toy) for text in ("Try the toy meanwhile", "Use the toy")
+        ]
+        self._carry_on = Button(
+            "", "Carry on with the model that is loaded.", session.keep_loaded_model
+        )
+        self._models = ModelBanners(
+            look, session.models, self._toys[:1], [self._toys[1], self._carry_on]
+        )
+        dismiss = Button("OK", "Hide this message.", lambda: session.notify(None))
+        self._problem = Banner(look, "problem", [dismiss])
+        start = Button.of(stage.actions["lesson"], "Start the lesson")
+        self._offer = Banner(
+            look, "info", [start, Button("Not now", "It is also under Help.", self._decline)]
+        )
+        self._banners = self._models.loading, self._models.failure, self._problem, self._offer
+        self.setLayout(column(look, *(banner.frame for banner in self._banners)))
+
+    def _decline(self) -> None:
+        self.stage.preferences.lesson_offered = True
+        self.redraw()
+
+    def redraw(self) -> None:
+        session, preferences = self.session, self.stage.preferences
+        read_only = session.work.context and not session.predictor
+        self._models.redraw("You can still read and export this text." if read_only else "")
+        for button in self._toys:
+            button.setVisible(session.model is None)
+        self._carry_on.setVisible(session.model is not None)
+        if session.model:
+            self._carry_on.say(
+                f"Use the prompt with {session.model.title}"[:60] if read_only else "OK"
+            )
+        notice = session.notice
+        self._problem.say(notice.text if notice and notice.is_problem else "")
+        preferences.lesson_offered |= self.bench.course.lesson is not None
+        others = any(not banner.frame.isHidden() for banner in self._banners[:-1])
+        quiet = preferences.lesson_offered or self.stage.presenting or others
+        offer = "New here? Press Step to see one token picked, or take a short guided lesson."
+        self._offer.say("" if quiet else offer)
+        layout = self.layout()
+        assert layout
+        layout.setContentsMargins(0, 0, 0, self.look.px(10) if others or not quiet else 0)

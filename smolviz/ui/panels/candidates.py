@@ -1,0 +1,45 @@
+"""Candidates as bars, the same way in every chart."""
+
+from collections.abc import Container, Sequence
+
+from smolviz.model.vocabulary import Vocabulary
+from smolviz.numbers import percent
+from smolviz.sampling.draw import Candidate
+from smolviz.ui.charts.bars import Bar, Kind
+
+
+def candidate_bars(
+    rows: Sequence[Candidate],
+    vocabulary: Vocabulary,
+    top: int,
+    *,
+    picked: int | None = None,
+    picked_as: str = "",
+    pinned: Container[int] = (),
+) -> list[Bar]:
+    """Rows past the `top` are there by request, so they say how far down they are."""
+    bars = []
+    for index, row in enumerate(rows):
+        chance, own = percent(row.probability), percent(row.model_probability)
+        chances = f"Chance with these settings: {chance}\nThe model's own: {own}"
+        if row.token is None:
+            tip = f"The other {vocabulary.size - index:,} tokens together\n{chances}"
+            bars.append(
+                Bar("others", row.probability, chance, "others", row.model_probability, "", tip)
+            )
+            continue
+        kind: Kind = "removed" if row.removed_by else "pinned" if row.token in pinned else "plain"
+        notes = [f"rank {row.rank:,}"] if index >= top or row.token in pinned else []
+        if row.token == picked:
+            kind, notes = "picked", [f"◀ {picked_as}", *notes]
+        if row.removed_by:
+            notes.append(f"cut by {row.removed_by}")
+        elif row.probability == 1 and row.model_probability < 1:
+            notes.append(f"model's own {own}")
+        label = vocabulary.label(row.token)
+        tip = f"{label}\nId {row.token}, rank {row.rank:,}, logit {row.logit:.3f}\n{chances}"
+        note = ", ".join(notes)
+        bars.append(
+            Bar(label, row.probability, chance, kind, row.model_probability, note, tip, row.token)
+        )
+    return bars

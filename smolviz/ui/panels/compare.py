@@ -1,0 +1,146 @@
+"""Two models on the same text and settings."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QMenu, QPlainTextEdit
+
+from smolviz.model.catalog import DEFAULT_MODEL
+from smolviz.model.engine import Context
+from smolviz.model.vocabulary import Vocabulary
+from smolviz.numbers import counted
+from smolviz.sampling.distribution import Distribution
+from smolviz.sampling.draw import shortlist
+from smolviz.session.events import Change
+from smolviz.ui.charts.bars import BarChart
+from smolviz.ui.dialogs.models import ModelPicker
+from smolviz.ui.figures import caption, figure
+from smolviz.ui.panel import Panel, Stage
+from smolviz.ui.panels.banners import ModelBanners
+from smolviz.ui.panels.candidates import candidate_bars
+from smolviz.ui.widgets.basics import (
+    Button,
+    Caption,
+    Switch,
+    column,
+    described,
+    row,
+    rule,
+    scrolling,
+)
+from smolviz.ui.widgets.chips import Chip, Chips
+
+if TYPE_CHECKING:
+    from smolviz.model.model import Model
+
+_PAIRS = {
+    "Base against Instruct": (DEFAULT_MODEL, f"{DEFAULT_MODEL}-Instruct"),
+    "SmolLM2-135M against the toy": (DEFAULT_MODEL, "toy"),
+    "Trained against untrained": ("toy", "toy-untrained"),
+}
+
+
+class _Side:
+    def __init__(self, stage: Stage, which: str) -> None:
+        look = stage.look
+        self._session = stage.bench.session
+        self._model_title = ""
+        self.title = Caption(look, size=14, bold=True)
+        chips = Chips(look, lambda _: Chip(look.chip, look.ink), size=13)
+        self.chips = figure(
+            stage,
+            chips,
+            f"Tokens of the {which} model",
+            "How this model cuts the text.",
+            self._captions,
+        )
+        tip = "What this model expects next."
+        self.chart = figure(
+            stage, BarChart(look), f"Next token of the {which} model", tip, self._captions
+        )
+        tip = "How this model goes on, with the same settings and seed."
+        self.text = described(
+            QPlainTextEdit(readOnly=True), f"Continuation by the {which} model", tip
+        )
+        self.text.setFixedHeight(look.px(48 if stage.presenting else 68))
+        self.layout = column(
+            look, self.title, self.chips, (scrolling(self.chart), 1), self.text, gap=3
+        )
+
+    def _captions(self) -> list[str]:
+        return caption(self._session, model=self._model_title)
+
+    def show(self, model: "Model | None", context: Context, continuation: list[int]) -> None:
+        vocabulary = model.tokenizer if model else Vocabulary(0)
+        self._model_title = model.title if model else ""
+        self.title.say(f"{model.title}, {counted(len(context), 'token')}" if model else "")
+        self.chips.show_tokens(vocabulary, context if model else (), -1)
+        text = (
+            f"…{vocabulary.text(continuation)}".replace("\n", "↵") if model and continuation else ""
+        )
+        if text != self.text.toPlainText():
+            self.text.setPlainText(text)
+
+    def show_chances(
+        self, model: "Model | None", distribution: Distribution | None, top: int, why: str
+    ) -> None:
+        if model and distribution:
+            bars = candidate_bars(shortlist(distribution, top).rows(top), model.tokenizer, top)
+            self.chart.show_bars(
+                [bar._replace(key=None) for bar in bars], log=self._session.view.log_scale
+            )
+        elif why:
+            self.chart.show_nothing(why)
+
+
+class ComparePanel(Panel):
+    follows = Change.COMPARE | Change.NEXT | Change.SETTINGS | Change.VIEW | Change.LOADING
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage)
+        look, compare = self.look, self.bench.compare
+        self.sides = _Side(stage, "first"), _Side(stage, "second")
+        self._banners = ModelBanners(look, compare.slot)
+        pairs = Button("Good pairs ▾", "Load two models that are worth comparing.", style="quiet")
+        menu = QMenu(pairs)
+        for name, models in _PAIRS.items():
+            menu.addAction(name, partial(self._load_pair, *models))
+        pairs.setMenu(menu)
+        choose = Button(
+            "Choose the second model…", "Pick the model on the right.", self._choose, "quiet"
+        )
+        self._chat = Switch(
+            "Chat template", "Give the second model the prompt as a chat message.", compare.set_chat
+        )
+        sides = row(
+            look, (self.sides[0].layout, 1), rule(vertical=True), (self.sides[1].layout, 1), gap=10
+        )
+        banners = self._banners.loading.frame, self._banners.failure.frame
+        self.setLayout(
+            column(look, *banners, (sides, 1), row(look, pairs, None, self._chat, choose), gap=4)
+        )
+
+    def _load_pair(self, first: str, second: str) -> None:
+        self.session.switch_model(first)
+        self.bench.compare.choose(second)
+
+    def _choose(self) -> None:
+        ModelPicker(self.stage, self, self.bench.compare.choose).open()
+
+    def redraw(self) -> None:
+        session, compare = self.session, self.bench.compare
+        first = session.predictor.model if session.predictor else None
+        second = compare.slot.predictor.model if compare.slot.predictor else None
+        self._banners.redraw()
+        self._chat.setVisible(bool(second and second.chat))
+        self._chat.setChecked(compare.chat)
+        self.sides[0].show(first, session.work.context, compare.continuations[0])
+        self.sides[1].show(second, compare.context, compare.continuations[1])
+        self.sides[0].show_chances(first, session.distribution, self.bar_count, self.why_empty())
+        waiting = "Waiting for the model…" if compare.slot.loading else "No second model is loaded."
+        why = compare.problem or (
+            "Reading the text…" if compare.next.progress else "" if second else waiting
+        )
+        self.sides[1].show_chances(
+            second, compare.next.under(session.settings), self.bar_count, why
+        )

@@ -1,0 +1,49 @@
+"""A lesson's page, beside the live window."""
+
+from smolviz.session.events import Change
+from smolviz.ui.panel import Panel, Stage
+from smolviz.ui.widgets.basics import Button, Caption, column, framed, label, row, scrolling
+
+
+class LessonPanel(Panel):
+    follows = Change.LESSON
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage)
+        self.setObjectName("card")
+        look, course = self.look, self.bench.course
+        self._place = Caption(look)
+        self.title = label(style="heading", wrap=True)
+        self.text = label(wrap=True)
+        self.task = label(wrap=True)
+        self._task_box = framed(
+            column(look, label("Try it", "subtitle"), self.task, gap=3, margins=(10, 8, 10, 10)),
+            "task",
+        )
+        page = framed(
+            column(look, self.title, self.text, self._task_box, None, gap=10, margins=(0, 0, 6, 0))
+        )
+        self._scroll = scrolling(page)
+        leave = Button(
+            "Leave", "Close the lesson and return to your own work.", course.leave, "quiet"
+        )
+        self._previous = Button.of(stage.actions["previous_page"], "Previous")
+        self._next = Button("Next", "Go on (Alt+Right).", course.go_on, "primary")
+        head, foot = (
+            row(look, (self._place, 1), leave),
+            row(look, self._previous, None, self._next, margins=(0, 0, 4, 0)),
+        )
+        self.setLayout(column(look, head, (self._scroll, 1), foot, margins=(14, 8, 8, 10)))
+
+    def redraw(self) -> None:
+        course = self.bench.course
+        if course.lesson and (page := course.page):
+            count = len(course.lesson.pages)
+            self._place.say(f"{course.index + 1} of {count}  ·  {course.lesson.title}")
+            if page.title != self.title.text():
+                self._scroll.verticalScrollBar().setValue(0)
+            self.title.setText(page.title)
+            self.text.setText(page.text.strip())
+            self.task.setText(page.task.strip())
+            self._task_box.setVisible(bool(page.task.strip()))
+            self._next.say("Finish" if course.index == count - 1 else "Next")

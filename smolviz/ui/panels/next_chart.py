@@ -1,0 +1,95 @@
+"""The live chart of the coming token."""
+
+import math
+
+from smolviz.numbers import exponential
+from smolviz.sampling.distribution import Distribution
+from smolviz.sampling.draw import Candidate, shortlist
+from smolviz.session.events import Change
+from smolviz.ui.charts.bars import BarChart
+from smolviz.ui.figures import figure
+from smolviz.ui.panel import Panel, Stage
+from smolviz.ui.panels.candidates import candidate_bars
+from smolviz.ui.widgets.basics import Caption, column, label, scrolling
+
+
+class NextChartPanel(Panel):
+    follows = Change.NEXT | Change.SETTINGS | Change.VIEW | Change.LOADING
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage)
+        tip = (
+            "Each bar is a token's chance of being picked. The tick is the model's own probability."
+        )
+        self.chart = figure(stage, BarChart(self.look), "What comes next?", tip)
+        self.chart.chosen.connect(self._force)
+        self.chart.hovered.connect(self.bench.ahead.hover)
+        self._drawn: Distribution | None = None
+        self._hint = Caption(self.look)
+        self.setLayout(
+            column(
+                self.look,
+                label("What comes next?", "title"),
+                self._hint,
+                (scrolling(self.chart), 1),
+                gap=2,
+            )
+        )
+
+    def _force(self, token: int) -> None:
+        if self._drawn and self._drawn.prediction is getattr(
+            self.session.distribution, "prediction", None
+        ):
+            self.bench.player.press(token)
+
+    def redraw(self) -> None:
+        session, view = self.session, self.session.view
+        distribution = session.distribution
+        if session.hidden and (distribution or not self.why_empty()):
+            self._hint.say("Guess first.")
+            self.chart.show_nothing("Which token would you pick?\nPress Reveal to see the chances.")
+        elif distribution:
+            self._drawn = distribution
+            self._show(distribution, view.show_math)
+        elif why := self.why_empty():
+            self.chart.show_nothing(why)
+
+    def _show(self, distribution: Distribution, with_math: bool) -> None:
+        session, top = self.session, self.bar_count
+        rows = shortlist(distribution, top, session.watched).rows(top, session.watched)
+        bars = candidate_bars(rows, session.vocabulary, top, pinned=session.watched)
+        headings: tuple[str, ...] = ()
+        temperature = distribution.settings.temperature
+        if with_math:
+            penalised = distribution.settings.repetition_penalty != 1
+            headings = ("penalised" if penalised else "logit", "÷ T", "e^that")
+            bars = [
+                bar._replace(cells=_working(distribution, row))
+                for bar, row in zip(bars, rows, strict=True)
+            ]
+        if with_math and temperature:
+            total = exponential(distribution.log_total)
+            self._hint.say(
+                f"Chance = e^(logit ÷ {temperature:g}) ÷ {total}, the total for all tokens kept."
+            )
+        elif with_math:
+            self._hint.say("At temperature 0 nothing is divided: the top score simply wins.")
+        else:
+            self._hint.say_first_that_fits(
+                "Bar: chance with these settings.  Tick: the model's own.  Click to force.",
+                "Bar: chance.  Tick: the model's own.  Click to force.",
+                "Tick: model's own. Click a bar to force it.",
+            )
+        self.chart.show_bars(bars, log=session.view.log_scale, headings=headings)
+
+
+def _working(distribution: Distribution, row: Candidate) -> tuple[str, str, str]:
+    temperature = distribution.settings.temperature
+    if row.token is None:
+        if not temperature or not row.probability:
+            return "", "", ""
+        return "", "", exponential(distribution.log_total + math.log(row.probability))
+    score = float(distribution.scores[row.token])
+    if not temperature:
+        return f"{score:.2f}", "–", "–"
+    return f"{score:.2f}", f"{score / temperature:.4g}", exponential(score / temperature)

@@ -1,0 +1,46 @@
+"""The first tab: what comes next, the last pick, and the roll."""
+
+from smolviz.sampling.prediction import MOST_CANDIDATES
+from smolviz.session.events import Change
+from smolviz.session.view import FEWEST_BARS
+from smolviz.ui.panel import Panel, Stage
+from smolviz.ui.panels.find import FindPanel
+from smolviz.ui.panels.last_pick import LastPickPanel
+from smolviz.ui.panels.next_chart import NextChartPanel
+from smolviz.ui.panels.roll import RollPanel
+from smolviz.ui.widgets.basics import Switch, column, framed, label, row, rule
+from smolviz.ui.widgets.number_field import NumberField
+
+
+class NextTokenPanel(Panel):
+    follows = Change.VIEW
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage)
+        look, change = self.look, self.session.change_view
+        self._last = framed(row(look, rule(vertical=True), (LastPickPanel(stage), 1), gap=12))
+        charts = row(look, (NextChartPanel(stage), 11), (self._last, 9), gap=10)
+        limits = FEWEST_BARS, MOST_CANDIDATES
+        self._bars = NumberField(
+            "Bars", "How many tokens the charts list.", limits, lambda bars: change(bars=bars)
+        )
+        self._bars.setFixedWidth(look.px(38))
+        tip = "Give each tenfold step the same width, so that tiny chances can be seen."
+        self._log = Switch("Log scale", tip, lambda on: change(log_scale=on))
+        tip = "Show how each score becomes a chance."
+        self._math = Switch("Show the math", tip, lambda on: change(show_math=on))
+        options = row(
+            look, (FindPanel(stage), 1), label("Bars", "small"), self._bars, self._log, self._math
+        )
+        footer = framed(options)
+        self._roll = RollPanel(stage)
+        self.setLayout(column(look, (charts, 1), self._roll, footer, gap=4))
+        footer.setVisible(not stage.presenting)
+
+    def redraw(self) -> None:
+        view = self.session.view
+        self._bars.show_value(view.bars)
+        self._log.setChecked(view.log_scale)
+        self._math.setChecked(view.show_math)
+        self._last.setVisible(self.width() >= self.look.px(1000 if view.show_math else 430))
+        self._roll.setVisible(self.height() >= self.look.px(270))

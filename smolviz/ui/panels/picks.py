@@ -1,0 +1,127 @@
+"""Many picks from the current distribution, observed beside expected."""
+
+from functools import partial
+from pathlib import Path
+
+from smolviz.numbers import counted, percent
+from smolviz.sampling.prediction import Floats
+from smolviz.sampling.tally import MOST_PICKS, Tally, likely_range, sorted_rolls, tally
+from smolviz.session.events import Change
+from smolviz.session.tables import picks_table
+from smolviz.ui.charts.bars import Bar, BarChart
+from smolviz.ui.dialogs.files import CSV, ask_to_save
+from smolviz.ui.figures import caption, figure
+from smolviz.ui.panel import Panel, Stage
+from smolviz.ui.widgets.basics import Button, Caption, column, label, row, scrolling
+from smolviz.ui.widgets.number_field import NumberField
+
+_COUNTS = (1, 10, 100, 1000, MOST_PICKS)
+
+
+class PicksPanel(Panel):
+    follows = Change.NEXT | Change.SETTINGS | Change.VIEW | Change.LOADING
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage)
+        look = self.look
+        self._wanted = self._rolled = (0, 0)  # a seed and a count
+        self._rolls: Floats = sorted_rolls(0, 0)
+        self._tallies: list[Tally] = []
+        self._buttons = [
+            Button(
+                f"{count:,}",
+                f"Draw {counted(count, 'time')}.",
+                partial(self._draw, count),
+                "choice",
+            )
+            for count in _COUNTS
+        ]
+        for button in self._buttons:
+            button.setCheckable(True)
+        self._count = NumberField(
+            "Number of picks", "Any number up to a million.", (1, MOST_PICKS), self._draw
+        )
+        self._count.setFixedWidth(look.px(72))
+        self._title = Caption(look, size=15, bold=True)
+        self._hint = Caption(look)
+        tip = "How often each token came up, beside what its chance leads one to expect."
+        self.chart = figure(
+            stage, BarChart(look, value_room=76), "Repeated picks", tip, self._captions
+        )
+        export = Button("Export CSV…", "Save these counts as a table.", self._ask_where, "quiet")
+        controls = row(
+            look, label("Draw", "small"), *self._buttons, self._count, None, export, gap=4
+        )
+        self.setLayout(
+            column(look, self._title, self._hint, (scrolling(self.chart), 1), controls, gap=3)
+        )
+
+    def _draw(self, count: int) -> None:
+        self.session.change_view(picks=count)
+        self.redraw()
+
+    def _captions(self) -> list[str]:
+        text, about = caption(self.session)
+        return [text, f"{about} · {counted(len(self._rolls), 'pick')}"]
+
+    def _ask_where(self) -> None:
+        table = list(picks_table(self.session.vocabulary, self._tallies))
+
+        def export(path: Path) -> None:
+            self.bench.documents.export(path, table)
+
+        ask_to_save(self.stage, self, "Export CSV", "picks", CSV, export)
+
+    def _keep_rolls(self, made_for: tuple[int, int], rolls: Floats) -> None:
+        if made_for == self._wanted:
+            self._rolled, self._rolls = made_for, rolls
+            self.session.tell(Change.VIEW)
+
+    def redraw(self) -> None:
+        session, count = self.session, self.session.view.picks
+        self._count.show_value(count)
+        for button, each in zip(self._buttons, _COUNTS, strict=True):
+            button.setChecked(each == count)
+        self._title.say(f"The same draw, {counted(count, 'time')}")
+        self._hint.say_first_that_fits(
+            "Bar: how often it came up.  Tick: expected.  Line: where 95 in 100 such experiments "
+            "land.",
+            "Bar: observed.  Tick: expected.  Line: the range that chance allows.",
+        )
+        if (wanted := (session.settings.seed, count)) != self._wanted:
+            self._wanted = wanted
+            self.bench.disk.run(partial(sorted_rolls, *wanted), partial(self._keep_rolls, wanted))
+        if why := self.why_empty():
+            self._tallies = []
+            self.chart.show_nothing(why)
+        elif session.distribution and self._rolled == wanted:
+            self._tallies = tally(
+                session.distribution, self._rolls, self.bar_count, session.watched
+            )
+            self.chart.show_bars(self._bars(count), headings=("chance", "expected"))
+
+    def _bars(self, count: int) -> list[Bar]:
+        ranges = [likely_range(count, each.candidate.probability) for each in self._tallies]
+        most = max(*(high for _, high in ranges), *(each.observed for each in self._tallies))
+        bars = []
+        for (candidate, expected, observed), (low, high) in zip(self._tallies, ranges, strict=True):
+            token = candidate.token
+            name = "others" if token is None else self.session.vocabulary.label(token)
+            tip = (
+                f"{name}\nObserved {observed:,}, expected {expected:,.1f}\n95% range: {low:,} to "
+                f"{high:,}"
+            )
+            cells = percent(candidate.probability), f"{expected:,.{1 if expected < 1000 else 0}f}"
+            bars.append(
+                Bar(
+                    name,
+                    observed / most,
+                    f"{observed:,}",
+                    "others" if token is None else "plain",
+                    expected / most,
+                    tip=tip,
+                    cells=cells,
+                    likely=(low / most, high / most),
+                )
+            )
+        return bars

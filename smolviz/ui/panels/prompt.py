@@ -1,0 +1,225 @@
+"""The prompt's editor, and all the tokens as chips."""
+
+from functools import partial
+
+from PySide6.QtCore import QPoint, QRectF
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QMenu, QWidget
+
+from smolviz.numbers import counted, percent
+from smolviz.sampling.prediction import Floats
+from smolviz.session.events import Change
+from smolviz.session.inside import attention_shares
+from smolviz.session.view import Colouring
+from smolviz.text import check_length
+from smolviz.ui.figures import caption, figure
+from smolviz.ui.look import Look, blend, heat, ink_on
+from smolviz.ui.panel import Panel, Stage
+from smolviz.ui.widgets.basics import Button, Caption, Switch, column, described, label, row
+from smolviz.ui.widgets.chips import Chip, Chips
+from smolviz.ui.widgets.editor import Editor
+
+EXAMPLES = {
+    "A fact": "The capital of France is",
+    "Wide open": "My favourite thing in the world is",
+    "Nearly certain": "Once upon a",
+    "A story": "The lighthouse keeper opened the door and saw",
+    "A pattern": "Monday, Tuesday, Wednesday,",
+    "Reading back": "Mia gave the key to Tom. Tom thanked",
+    "Arithmetic": "2 + 2 = 4\n3 + 5 = 8\n7 + 6 =",
+    "Code": "def fibonacci(n):\n    if n <",
+    "One character, three tokens": "I passed the exam 😊",
+    "For the toy": "'Where are you going?' said",
+}
+_MOST_BITS = 16
+
+
+class _Legend(QWidget):
+    def __init__(self, look: Look) -> None:
+        super().__init__()
+        self.colouring: Colouring = "plain"
+        self._look = look
+        described(
+            self, "Colour scale", "Darker chips have more bits. One more bit is half the chance."
+        )
+        self.setFixedSize(look.px(214), look.px(18))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self.paint(painter)
+
+    def paint(self, painter: QPainter) -> None:
+        look, y = self._look, self.height() / 2
+        left, step = look.px(72), look.px(80) / 20
+        look.face(12).draw(painter, f"{self.colouring} 0", left - look.px(5), y, look.muted, 1)
+        for index in range(20):
+            painter.fillRect(QRectF(left + index * step, y / 2, step + 1, y), heat(index / 19))
+        look.face(12).draw(painter, f"{_MOST_BITS}+ bits", look.px(158), y, look.muted)
+
+
+class PromptPanel(Panel):
+    follows = (
+        Change.TEXT | Change.SELECTION | Change.SCORES | Change.VIEW | Change.PLAYER | Change.INSIDE
+    )
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage)
+        self.setObjectName("card")
+        look, session = self.look, self.session
+        self._colouring: Colouring = "plain"
+        self._attention: Floats | None = None
+        self._strongest = 1.0
+        self._shown_selection: int | None = None
+        self._count = Caption(look, size=13)
+        self._legend = _Legend(look)
+        tip = "Wrap the prompt in the model's chat template, as a chat app does."
+        self._chat = Switch(
+            "Chat", tip, lambda on: session.set_prompt(session.work.prompt.text, chat=on)
+        )
+        examples = Button("Examples ▾", "Prompts that show something.", style="quiet")
+        menu = QMenu(examples)
+        for name, text in EXAMPLES.items():
+            menu.addAction(
+                f"{name}:  {text.replace(chr(10), ' ↵ ')}", partial(session.set_prompt, text)
+            )
+        examples.setMenu(menu)
+        tip = "The text that the model continues. Type, paste, or drop a text file."
+        self.editor = described(Editor(), "Prompt", tip)
+        self.editor.edited.connect(self._edit)
+        self.editor.too_long.connect(self._refuse)
+        tip = (
+            "The text as the model sees it: tokens, each with its id. · is a space and ↵ a new "
+            "line."
+        )
+        self.chips = figure(
+            stage, Chips(look, self._dress), "Tokens", tip, self._captions, self._add_to_menu
+        )
+        self.chips.tip_for = self._tip
+        self.chips.chosen.connect(self._select)
+        self.chips.activated.connect(lambda position: session.keep_first(position + 1))
+        head = row(
+            look,
+            label("Prompt", "title"),
+            (self._count, 1),
+            self._legend,
+            self._chat,
+            examples,
+            gap=12,
+        )
+        self.setLayout(column(look, head, self.editor, self.chips, gap=7, margins=(14, 8, 10, 4)))
+
+    def _edit(self, text: str) -> None:
+        self.stage.redraws.mark(self)  # If the text is refused, this puts the old one back.
+        self.session.set_prompt(text, typed=True)
+
+    def _refuse(self, characters: int) -> None:
+        model = self.session.model
+        check_length(characters, model.engine.context_limit if model else None)
+
+    def _select(self, position: int) -> None:
+        self.bench.player.pause()
+        self.session.select(position)
+
+    def _add_to_menu(self, menu: QMenu, point: QPoint) -> None:
+        if (position := self.chips.index_at(point)) is not None:
+            menu.addAction(
+                "Continue from this token", partial(self.session.keep_first, position + 1)
+            )
+
+    def _captions(self) -> list[str]:
+        text, about = caption(self.session)
+        if self._attention is not None:
+            return [text, f"{about} · colour: attention"]
+        plain = self._colouring == "plain"
+        return [text, about if plain else f"{about} · colour and number: {self._colouring} in bits"]
+
+    def redraw(self) -> None:
+        session, work, view = self.session, self.session.work, self.session.view
+        self.editor.show_text(work.prompt.text)
+        in_surprise = view.tab == "surprise" and view.colour == "plain"
+        self._colouring = "surprisal" if in_surprise else view.colour
+        findings = self.bench.inside.current
+        self._attention = None
+        if findings and findings.trace and findings.page == "attention":
+            self._attention = attention_shares(findings.trace, view)
+            self._strongest = float(self._attention.max()) or 1
+        self._legend.setVisible(self._colouring != "plain" and self._attention is None)
+        if self._legend.colouring != self._colouring:
+            self._legend.colouring = self._colouring
+            self._legend.update()
+        self._chat.setVisible(bool(session.predictor and session.predictor.model.chat))
+        self._chat.setChecked(work.prompt.chat)
+        self._fit_to_window()
+        self.chips.current = session.focus
+        self.chips.show_tokens(session.vocabulary, work.context, len(work.prompt.tokens))
+        if session.selected not in (None, self._shown_selection):
+            self.chips.reveal(session.focus)
+        self._shown_selection = session.selected
+        self._say_count()
+
+    def _fit_to_window(self) -> None:
+        height = self.window().height() / self.look.zoom
+        reads_chips = self.session.view.tab == "surprise" or self._attention is not None
+        self.chips.allow_rows(max(1, int(height - 560) // 150) + (reads_chips and height > 600))
+        self.editor.allow_lines(3 if height > 800 else 2 if height > 600 else 1)
+
+    def _say_count(self) -> None:
+        work, stopped = self.session.work, self.bench.player.stopped_because
+        count = counted(len(work.prompt.tokens), "token") if work.context else ""
+        count += f" + {len(work.steps):,} generated" if work.steps else ""
+        news = f"Stopped: {stopped}." if stopped else "" if work.steps else work.prompt.hint
+        if not work.steps and not news and len(work.tree.prompts) > 1:
+            self._count.say(f"{count}  ·  earlier generations are kept under Branches")
+        else:
+            self._count.say(
+                "  ·  ".join(filter(None, (count, news))), self.look.second if news else None
+            )
+
+    def _dress(self, position: int) -> Chip:
+        look, session = self.look, self.session
+        step = session.work.step_at(position)
+        in_focus = position == session.focus
+        lit = in_focus and (
+            step is not None or session.selected is not None or session.view.tab == "inside"
+        )
+        forced = bool(step and step.pick.forced)
+        fill = look.pick_soft if lit else look.accent_soft if step else look.chip
+        ink, note = look.ink, ""
+        if self._attention is not None:
+            share = float(self._attention[position]) if position < len(self._attention) else None
+            fill = (
+                look.card
+                if share is None
+                else blend(look.chip, look.accent, share / self._strongest)
+            )
+            ink = look.faint if share is None else ink_on(fill)
+            note = " " if share is None else f"{share:.0%}"
+        elif self._colouring != "plain":
+            note = "–"
+            if verdict := session.work.verdict_at(position):
+                bits = (
+                    verdict.surprisal_bits
+                    if self._colouring == "surprisal"
+                    else verdict.entropy_bits
+                )
+                fill, note = heat(bits / _MOST_BITS), f"{bits:.1f}"
+                ink = ink_on(fill)
+        elif forced:
+            note = "forced"
+        return Chip(fill, ink, note, look.pick if lit else look.accent if forced else None, forced)
+
+    def _tip(self, position: int) -> str:
+        session = self.session
+        if position >= len(session.work.context):
+            return ""
+        token = session.work.context[position]
+        lines = [session.vocabulary.label(token), f"Id {token}, position {position:,}"]
+        if verdict := session.work.verdict_at(position):
+            lines.append(f"The model gave it {percent(verdict.probability)}, rank {verdict.rank:,}")
+            lines.append(
+                f"Surprisal {verdict.surprisal_bits:.2f} bits, entropy {verdict.entropy_bits:.2f} "
+                "bits"
+            )
+        return "\n".join(
+            [*lines, "Click to see what was expected here; double-click to continue from it."]
+        )

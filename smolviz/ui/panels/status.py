@@ -1,0 +1,63 @@
+"""The bottom line: what is going on, and what survives each filter."""
+
+from smolviz.numbers import counted, percent
+from smolviz.sampling.distribution import Distribution
+from smolviz.session.events import Change, Timer
+from smolviz.ui.panel import Panel, Stage
+from smolviz.ui.widgets.basics import Caption, row
+
+_NOTICE_SECONDS = 6
+
+
+def _stages(distribution: Distribution) -> str:
+    parts = [counted(len(distribution.probabilities), "candidate")]
+    parts += [
+        f"{stage.name} keeps {stage.kept:,} ({percent(stage.share)})"
+        for stage in distribution.stages
+    ]
+    if distribution.settings.temperature == 0:
+        parts.append("greedy keeps 1")
+    return f"{' → '.join(parts)}  ·  entropy {distribution.entropy_bits:.2f} bits"
+
+
+class StatusPanel(Panel):
+    follows = Change.NEXT | Change.SETTINGS | Change.LOADING | Change.PLAYER | Change.NOTICE
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage)
+        self.line = Caption(self.look)
+        self._timed: object = None
+        self._expiry = Timer(self.bench.mailbox, self._expire)
+        self._stages = ""
+        self.setLayout(row(self.look, self.line, margins=(16, 3, 16, 4)))
+
+    def _expire(self) -> None:
+        if self.session.notice is self._timed:
+            self.session.notify(None)
+
+    def redraw(self) -> None:
+        session, notice = self.session, self.session.notice
+        if notice and not notice.is_problem:
+            if notice is not self._timed:
+                self._timed = notice
+                self._expiry.start(_NOTICE_SECONDS)
+            self.line.say(notice.text, self.look.ink)
+            return
+        state = "Playing" if self.bench.player.playing else "Ready"
+        if progress := session.next.progress:
+            state = (
+                f"{progress.activity}: {percent(progress.done / progress.total)} (edit or undo to "
+                "cancel)"
+            )
+        elif loading := session.models.loading:
+            state = f"{loading.progress.activity}…"
+        elif not session.predictor:
+            state = "No model is loaded for this text"
+        parts = [state]
+        if session.predictor:
+            limit = session.predictor.model.engine.context_limit
+            parts.append(f"{len(session.work.context):,} of {limit:,} tokens")
+        if session.distribution or self.why_empty():
+            self._stages = _stages(session.distribution) if session.distribution else ""
+        line = "  ·  ".join(filter(None, [*parts, self._stages]))
+        self.line.say_first_that_fits(f"{line}  ·  runs on this computer", line)

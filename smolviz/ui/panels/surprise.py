@@ -1,0 +1,104 @@
+"""How well the model expected each token, and the loss that follows from it."""
+
+import json
+
+from smolviz.model.catalog import CATALOG
+from smolviz.numbers import exponential
+from smolviz.paths import RESOURCES
+from smolviz.sampling.statistics import loss
+from smolviz.session.events import Change
+from smolviz.session.view import Colouring
+from smolviz.ui.charts.plots import Line, LinePlot
+from smolviz.ui.figures import caption, figure
+from smolviz.ui.panel import Panel, Stage
+from smolviz.ui.panels.last_pick import LastPickPanel
+from smolviz.ui.widgets.basics import Caption, chooser, column, framed, label, row, rule
+
+_COLOURINGS: tuple[Colouring, ...] = ("surprisal", "entropy")
+
+
+class SurprisePanel(Panel):
+    follows = Change.SCORES | Change.SELECTION | Change.VIEW
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage)
+        look, session = self.look, self.session
+        self.title = Caption(look, size=15, bold=True)
+        about = (
+            "Loss is the average surprise, and training lowers it. Paste any text as the prompt "
+            "to score it."
+        )
+        self._colour = chooser(
+            "Colour the chips by",
+            "Surprisal: how unlikely the token was. Entropy: how unsure the model was before it.",
+            [f"Colour by {name}" for name in _COLOURINGS],
+            lambda index: session.change_view(colour=_COLOURINGS[index]),
+        )
+        tip = (
+            "Surprisal is how unlikely each token was; entropy is how unsure the model was. "
+            "Click a point."
+        )
+        self.plot = figure(
+            stage,
+            LinePlot(look, "position", "bits"),
+            "Surprise along the text",
+            tip,
+            self._captions,
+        )
+        self.plot.clicked.connect(self._select)
+        self._curve = json.loads((RESOURCES / "toy" / "loss.json").read_bytes())
+        tip = "The toy's loss while it was trained. The upright line marks the loaded checkpoint."
+        self._training = figure(
+            stage, LinePlot(look, "training step", "loss"), "The toy's training", tip
+        )
+        self._stage_shown = ""
+        expected = LastPickPanel(stage, "Click a chip to see what the model expected there.")
+        self._expected = framed(row(look, rule(vertical=True), (expected, 1), gap=12))
+        body = row(look, (column(look, self.plot, self._training), 11), (self._expected, 9), gap=10)
+        head = row(look, (self.title, 1), self._colour)
+        self.setLayout(column(look, head, label(about, "muted", wrap=True), (body, 1), gap=3))
+
+    def slowest_gap(self) -> float:
+        return 0.1 if len(self.session.work.context) > 500 else 0
+
+    def _captions(self) -> list[str]:
+        return caption(self.session, settings=self.title.text)
+
+    def _select(self, position: float, _bits: float) -> None:
+        if self.session.work.context:
+            self.session.select(min(max(0, round(position)), len(self.session.work.context) - 1))
+
+    def redraw(self) -> None:
+        look, session, work = self.look, self.session, self.session.work
+        self._colour.setCurrentIndex(session.view.colour == "entropy")
+        self._expected.setVisible(self.width() >= look.px(430))
+        verdicts = list(work.prompt.verdicts)
+        positions = [
+            *range(1, len(verdicts) + 1),
+            *range(len(work.prompt.tokens), len(work.context)),
+        ]
+        verdicts += [step.pick.verdict for step in work.steps]
+        bits = [verdict.surprisal_bits for verdict in verdicts]
+        if len(work.context) < 2:
+            self.title.say("A text needs two tokens to be scored")
+        elif len(bits) < len(work.context) - 1:
+            doing = "Scoring" if session.predictor else "Without its model, scored only"
+            self.title.say(f"{doing}: {len(bits):,} of {len(work.context) - 1:,} tokens")
+        else:
+            self.title.say(f"Loss {loss(bits):.3f} nats, perplexity {exponential(loss(bits))}")
+        entropy = Line(
+            "entropy", positions, [verdict.entropy_bits for verdict in verdicts], look.second, True
+        )
+        self.plot.show_lines(
+            [Line("surprisal", positions, bits, look.accent), entropy], session.selected
+        )
+        entry = CATALOG.get(work.prompt.model.name)
+        checkpoint = entry.toy_folder if entry else ""
+        self._training.setVisible(bool(checkpoint))
+        if checkpoint and checkpoint != self._stage_shown:
+            self._stage_shown, curve = checkpoint, self._curve
+            lines = [
+                Line("text it trained on", curve["step"], curve["training"], look.accent),
+                Line("held-out text", curve["step"], curve["held_out"], look.second, True),
+            ]
+            self._training.show_lines(lines, curve["checkpoints"][checkpoint])

@@ -1,0 +1,55 @@
+"""The whole text, ready to copy."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFont, QTextCharFormat, QTextCursor
+from PySide6.QtWidgets import QPlainTextEdit
+
+from smolviz.model.engine import shared_length
+from smolviz.session.events import Change
+from smolviz.ui.panel import Panel, Stage
+from smolviz.ui.widgets.basics import Button, column, described, label, row
+
+
+def _qt_length(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2
+
+
+class TextSoFarPanel(Panel):
+    follows = Change.TEXT
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage)
+        look = self.look
+        self.box = described(
+            QPlainTextEdit(readOnly=True), "Text so far", "The prompt and all that followed."
+        )
+        self.box.setObjectName("text")
+        self.box.setUndoRedoEnabled(False)
+        self.box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.box.setMinimumHeight(look.px(40))
+        self._settled = ""  # what is shown before the highlighted token
+        self._newest = QTextCharFormat()
+        self._newest.setForeground(look.pick)
+        self._newest.setFontWeight(QFont.Weight.DemiBold)
+        copy = Button.of(stage.actions["copy_text"], "Copy", "quiet")
+        head = row(look, label("Text so far", "subtitle"), None, copy, margins=(4, 0, 2, 0))
+        self.setLayout(column(look, head, self.box, gap=0, margins=(10, 2, 6, 8)))
+
+    def redraw(self) -> None:
+        prompt, picks = transcript = self.session.work.transcript()
+        # Qt would make one break of \r\n, and the positions would drift.
+        text = transcript.text().replace("\r", "␍")
+        newest = prompt.model.vocabulary.text([picks[-1].token]) if picks else ""
+        settled = text.removesuffix(newest)
+        # Only the end is rewritten, so a long text costs little more than a short one.
+        same = shared_length(self._settled, settled)
+        cursor = QTextCursor(self.box.document())
+        cursor.beginEditBlock()
+        cursor.setPosition(_qt_length(settled[:same]))
+        cursor.movePosition(QTextCursor.MoveOperation.End, QTextCursor.MoveMode.KeepAnchor)
+        cursor.removeSelectedText()
+        cursor.insertText(settled[same:], QTextCharFormat())
+        cursor.insertText(text[len(settled) :], self._newest)
+        cursor.endEditBlock()
+        self._settled = settled
+        self.box.verticalScrollBar().setValue(self.box.verticalScrollBar().maximum())

@@ -1,0 +1,96 @@
+"""The row of main buttons."""
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QIcon, QPainter, QPixmap
+from PySide6.QtWidgets import QSlider
+
+from smolviz.model.catalog import title_of
+from smolviz.session.events import Change
+from smolviz.session.player import FLAT_OUT, SPEEDS
+from smolviz.ui.look import Look
+from smolviz.ui.panel import Panel, Stage
+from smolviz.ui.widgets.basics import Button, Caption, described, framed, label, row
+from smolviz.ui.widgets.number_field import NumberField
+
+
+def _icon(look: Look, playing: bool) -> QIcon:
+    picture = QPixmap(64, 64)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(look.ink)
+        if playing:
+            painter.drawRects([QRectF(4, 10, 15, 44), QRectF(29, 10, 15, 44)])
+        else:
+            painter.drawPolygon([QPointF(4, 8), QPointF(46, 32), QPointF(4, 56)])
+    return QIcon(picture)
+
+
+class Toolbar(Panel):
+    follows = Change.PLAYER | Change.MODEL | Change.LOADING | Change.VIEW | Change.NEXT
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage)
+        self.setObjectName("toolbar")
+        look, actions, player = self.look, stage.actions, self.bench.player
+        self._step = Button.of(actions["step"], style="primary")
+        self._play = Button.of(actions["play"], "Play")
+        self._play.setFixedWidth(look.px(92))
+        self._icons = [_icon(look, playing) for playing in (False, True)]
+        self._shown_playing: bool | None = None
+        self._speed = described(QSlider(Qt.Orientation.Horizontal), "Speed", "How fast Play goes.")
+        self._speed.setRange(0, len(SPEEDS) - 1)
+        self._speed.setPageStep(1)
+        self._speed.setFixedWidth(look.px(80))
+        self._speed.valueChanged.connect(lambda index: player.set_pace(SPEEDS[index], player.limit))
+        self._pace = Caption(look, size=13)
+        self._pace.setFixedWidth(look.px(78))
+        tip = "Play stops after this many generated tokens."
+        self._limit = NumberField(
+            "Length limit", tip, (1, 100_000), lambda limit: player.set_pace(player.speed, limit)
+        )
+        self._limit.setFixedWidth(look.px(52))
+        self._model = Button.of(actions["model"])
+        self._speed_label = label("Speed", "muted")
+        pace = row(
+            look,
+            self._speed_label,
+            self._speed,
+            self._pace,
+            label("Limit", "muted"),
+            self._limit,
+            gap=6,
+        )
+        steps = [
+            self._step,
+            self._play,
+            *(Button.of(actions[name]) for name in ("back", "reroll", "reset")),
+        ]
+        if stage.presenting:
+            last = Button.of(actions["present"], "Exit")
+        else:
+            last = Button.of(actions["export"], "Export CSV…")
+        self._pace_group = framed(pace)
+        self.setLayout(
+            row(look, *steps, self._pace_group, None, self._model, last, margins=(14, 9, 14, 9))
+        )
+        self._pace_group.setVisible(not stage.presenting)
+
+    def redraw(self) -> None:
+        look, session, player = self.look, self.session, self.bench.player
+        self._step.say("Reveal" if session.hidden else "Step")
+        if player.playing != self._shown_playing:
+            self._shown_playing = player.playing
+            self._play.say("Pause" if player.playing else "Play")
+            self._play.setIcon(self._icons[player.playing])
+        self._speed.setValue(SPEEDS.index(player.speed))
+        self._pace.say("flat out" if player.speed == FLAT_OUT else f"{player.speed:g} tokens/s")
+        self._limit.show_value(player.limit)
+        is_narrow = self.window().width() < look.px(1150)
+        self._speed_label.setVisible(not is_narrow)
+        title = session.model.title if session.model else title_of(session.work.prompt.model.name)
+        room = look.px(158 if is_narrow else 280)
+        self._model.say(
+            look.face(14).metrics.elidedText(title, Qt.TextElideMode.ElideMiddle, room) + "  ▾"
+        )

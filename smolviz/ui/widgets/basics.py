@@ -1,0 +1,200 @@
+"""Small controls and layouts. Text is always plain, and every control says what it is for."""
+
+import html
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QColor, QKeyEvent, QPainter, QPaintEvent, QPalette
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QCheckBox,
+    QComboBox,
+    QFrame,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QWidget,
+)
+
+from smolviz.ui.look import Look
+
+Control = TypeVar("Control", bound=QWidget)
+# A part of a row or column: a widget or layout, one with its stretch, or None for a spring.
+Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+
+
+def tooltip(text: str) -> str:
+    """Qt reads a tooltip as HTML, so a token such as <b> must be escaped."""
+    spacing = "pre" if "\n" in text else "pre-wrap"
+    return f"<qt><p style='white-space: {spacing}'>{html.escape(text)}</p></qt>" if text else ""
+
+
+def described(control: Control, name: str, tip: str) -> Control:
+    control.setAccessibleName(name)
+    control.setToolTip(tooltip(tip))
+    return control
+
+
+def row(
+    look: Look, *parts: Part, gap: int = 8, margins: Sequence[int] = (0, 0, 0, 0)
+) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.LeftToRight, look, parts, gap, margins)
+
+
+def column(
+    look: Look, *parts: Part, gap: int = 6, margins: Sequence[int] = (0, 0, 0, 0)
+) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, look, parts, gap, margins)
+
+
+def _box(
+    direction: QBoxLayout.Direction,
+    look: Look,
+    parts: Sequence[Part],
+    gap: int,
+    margins: Sequence[int],
+) -> QBoxLayout:
+    box = QBoxLayout(direction)
+    box.setSpacing(look.px(gap))
+    box.setContentsMargins(*map(look.px, margins))
+    for part in parts:
+        item, stretch = part if isinstance(part, tuple) else (part, 0)
+        if item is None:
+            box.addStretch(1)
+        elif isinstance(item, QWidget):
+            box.addWidget(item, stretch)
+        else:
+            box.addLayout(item, stretch)
+    return box
+
+
+def framed(layout: QLayout, style: str = "") -> QFrame:
+    frame = QFrame()
+    frame.setObjectName(style)
+    frame.setLayout(layout)
+    return frame
+
+
+def rule(*, vertical: bool = False) -> QFrame:
+    line = QFrame()
+    line.setObjectName("rule")
+    (line.setFixedWidth if vertical else line.setFixedHeight)(1)
+    return line
+
+
+def scrolling(content: QWidget, on_card: bool = True) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    if on_card:
+        area.setBackgroundRole(QPalette.ColorRole.Base)
+        area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    return area
+
+
+def label(text: str = "", style: str = "", *, wrap: bool = False) -> QLabel:
+    widget = QLabel()
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setText(text)
+    widget.setObjectName(style)
+    widget.setWordWrap(wrap)
+    if wrap:
+        widget.setMinimumWidth(1)  # A long word must not widen the window.
+    return widget
+
+
+class Caption(QWidget):
+    """One line that changes often. Unlike a label, it never makes the window lay itself out."""
+
+    def __init__(
+        self, look: Look, text: str = "", *, size: float = 12.5, bold: bool = False, anchor: int = 0
+    ) -> None:
+        super().__init__()
+        self.text = ""
+        self._face = look.face(size, bold=bold)
+        self._plain = self._colour = look.ink if bold else look.muted
+        self._anchor = anchor
+        self.setFixedHeight(round(self._face.height) + look.px(2))
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.say(text)
+
+    def say(self, text: str, colour: QColor | None = None) -> None:
+        if text != self.text:
+            self.text, self._colour = text, colour or self._plain
+            described(self, text, text)
+            self.update()
+
+    def say_first_that_fits(self, *texts: str, colour: QColor | None = None) -> None:
+        fitting = (text for text in texts if self._face.width(text) <= self.width())
+        self.say(next(fitting, texts[-1]), colour)
+
+    def sizeHint(self) -> QSize:
+        return QSize(10, self.height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            x, y = self.width() * self._anchor, self.height() / 2
+            self._face.draw(painter, self.text, x, y, self._colour, self._anchor, self.width())
+
+
+class Button(QPushButton):
+    def __init__(
+        self, text: str, tip: str, on_click: Callable[[], object] | None = None, style: str = ""
+    ) -> None:
+        super().__init__()
+        self.say(text)
+        self.setToolTip(tooltip(tip))
+        self.setObjectName(style)
+        self.setAutoDefault(False)
+        # A click leaves the keyboard free for stepping.
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        if on_click:
+            self.clicked.connect(lambda: on_click())
+
+    @classmethod
+    def of(cls, action: QAction, text: str = "", style: str = "") -> "Button":
+        button = cls(text or action.iconText(), "", action.trigger, style)
+        button.setToolTip(action.toolTip())
+        button.setEnabled(action.isEnabled())
+        action.enabledChanged.connect(button.setEnabled)
+        return button
+
+    def say(self, text: str) -> None:
+        if text != self.accessibleName():
+            self.setText(text.replace("&", "&&"))
+            self.setAccessibleName(text)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Space is taken by Play, so Enter presses a button."""
+        if event.key() in ENTER_KEYS:
+            self.click()
+        else:
+            super().keyPressEvent(event)
+
+
+class Switch(QCheckBox):
+    def __init__(self, text: str, tip: str, on_switch: Callable[[bool], object]) -> None:
+        super().__init__(text)
+        described(self, text, tip)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.clicked.connect(lambda: on_switch(self.isChecked()))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in ENTER_KEYS:
+            self.click()
+        else:
+            super().keyPressEvent(event)
+
+
+def chooser(
+    name: str, tip: str, options: Sequence[str], on_choice: Callable[[int], object]
+) -> QComboBox:
+    box = described(QComboBox(), name, tip)
+    box.addItems(options)
+    box.activated.connect(on_choice)
+    return box

@@ -1,0 +1,190 @@
+"""Tokens as chips that wrap and scroll. Only the rows in view are painted."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
+from typing import NamedTuple
+
+from PySide6.QtCore import QPoint, QRectF, QSize, Qt
+from PySide6.QtGui import (
+    QColor,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QResizeEvent,
+)
+
+from smolviz.model.engine import Context, shared_length
+from smolviz.model.vocabulary import Vocabulary
+from smolviz.ui.look import Look
+from smolviz.ui.widgets.pointable import Pointable
+
+_MOST_FIGURE_ROWS = 24
+
+
+class Chip(NamedTuple):
+    fill: QColor
+    ink: QColor
+    caption: str = ""  # in place of the id
+    outline: QColor | None = None
+    dashed: bool = False
+
+
+class Chips(Pointable):
+    def __init__(self, look: Look, dress: Callable[[int], Chip], size: float = 17) -> None:
+        super().__init__()
+        self.tokens: Context = ()
+        self.labels: list[str] = []
+        self._look = look
+        self._dress = dress
+        self._face = look.face(size, mono=True)
+        self._chip_height = look.px(size * 2)
+        self._row_height = self._chip_height + look.px(21)
+        self._vocabulary = Vocabulary(0)
+        self._divider = 0
+        self._most_rows = 1
+        self._lefts: list[float] = []
+        self._widths: list[float] = []
+        self._rows: list[int] = []
+        self._characters: dict[int, tuple[int, str]] = {}
+        self._laid_out_width = 0
+        self.setFixedHeight(self._row_height)
+
+    def show_tokens(self, vocabulary: Vocabulary, tokens: Context, divider: int) -> None:
+        """`divider` is where the prompt ends."""
+        same = shared_length(self.tokens, tokens) if vocabulary is self._vocabulary else 0
+        if divider != self._divider:
+            same = min(same, divider, self._divider)
+        changed = tokens != self.tokens
+        self._vocabulary, self.tokens, self._divider = vocabulary, tokens, divider
+        self.count = len(tokens)
+        self._measure(same)
+        self._lay_out(same)
+        if changed and tokens:
+            self.reveal(len(tokens) - 1)
+
+    def allow_rows(self, count: int) -> None:
+        if count != self._most_rows:
+            self._most_rows = count
+            self._fit()
+
+    def reveal(self, position: int) -> None:
+        self.scroll_to(self._rows[position] * self._row_height, self._row_height)
+
+    def rect_of(self, position: int) -> QRectF:
+        top = self._rows[position] * self._row_height - self.verticalScrollBar().value() + 1
+        return QRectF(self._lefts[position], top, self._widths[position], self._chip_height)
+
+    def index_at(self, point: QPoint) -> int | None:
+        line = (point.y() + self.verticalScrollBar().value()) // self._row_height
+        for position in range(bisect_left(self._rows, line), bisect_right(self._rows, line)):
+            if 0 <= point.x() - self._lefts[position] <= self._widths[position]:
+                return position
+        return None
+
+    # Layout
+
+    def _measure(self, start: int) -> None:
+        del self.labels[start:], self._widths[start:]
+        self._characters = {at: found for at, found in self._characters.items() if at < start}
+        advance, padding = self._face.metrics.horizontalAdvance("m"), self._look.px(18)
+        narrowest = self._look.px(34)
+        for position in range(start, len(self.tokens)):
+            label = self._vocabulary.label(self.tokens[position])
+            width = advance * len(label)
+            if not label.lstrip("·↵").isascii():
+                width = self._face.metrics.horizontalAdvance(label)
+                if found := self._vocabulary.finished_character(self.tokens, position):
+                    self._characters[position] = found
+            self.labels.append(label)
+            self._widths.append(max(narrowest, round(width) + padding))
+
+    def _lay_out(self, start: int) -> None:
+        look = self._look
+        self._laid_out_width = self.width()
+        room, gap = self.width() - look.px(12), look.px(6)
+        del self._lefts[start:], self._rows[start:]
+        x, line = 1.0, 0
+        if start:
+            x, line = self._lefts[-1] + self._widths[start - 1] + gap, self._rows[-1]
+        for position in range(start, len(self.tokens)):
+            x += look.px(9) * (position == self._divider)
+            if x + self._widths[position] > room and position:
+                x, line = 1.0, line + 1
+            self._lefts.append(x)
+            self._rows.append(line)
+            x += self._widths[position] + gap
+        self._fit()
+        self.viewport().update()
+
+    def _fit(self) -> None:
+        rows = self._rows[-1] + 1 if self._rows else 1
+        self.setFixedHeight(min(rows, self._most_rows) * self._row_height)
+        self.set_content_height(rows * self._row_height, self._row_height // 3)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.width() != self._laid_out_width:
+            bar = self.verticalScrollBar()
+            at_end = bar.value() == bar.maximum()
+            self._lay_out(0)
+            if at_end:
+                bar.setValue(bar.maximum())
+
+    # Painting
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), self._look.card)
+            self._paint(painter, self.verticalScrollBar().value(), self.height())
+
+    def figure_size(self) -> QSize:
+        rows = self._rows[-1] + 1 if self._rows else 1
+        return QSize(self.width(), min(rows, _MOST_FIGURE_ROWS) * self._row_height)
+
+    def paint_figure(self, painter: QPainter) -> None:
+        """All the rows, or as many as a slide can take from those in view."""
+        bar, height = self.verticalScrollBar(), self.figure_size().height()
+        top = min(bar.value(), bar.maximum() + self.height() - height)
+        top -= top % self._row_height
+        painter.translate(0, bar.value() - top)
+        self._paint(painter, top, height)
+
+    def _paint(self, painter: QPainter, top: int, height: int) -> None:
+        look, small = self._look, self._look.face(11)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        first = bisect_left(self._rows, top // self._row_height)
+        last = bisect_right(self._rows, (top + height - 1) // self._row_height)
+        for position in range(first, last):
+            rect, chip, token = self.rect_of(position), self._dress(position), self.tokens[position]
+            special = self._vocabulary.piece(token).special
+            outline = chip.outline or (look.muted if special else None)
+            pen = QPen(outline or chip.fill, look.px(2 if chip.outline else 1))
+            pen.setStyle(Qt.PenStyle.DashLine if chip.dashed else Qt.PenStyle.SolidLine)
+            painter.setPen(pen if outline else Qt.PenStyle.NoPen)
+            painter.setBrush(chip.fill)
+            painter.drawRoundedRect(rect, look.px(7), look.px(7))
+            middle, below = rect.center(), rect.bottom() + look.px(10)
+            self._face.draw(painter, self.labels[position], middle.x(), middle.y(), chip.ink, 0.5)
+            caption = chip.caption or (f"special {token}" if special else str(token))
+            small.draw(
+                painter, caption, middle.x(), below, look.muted, 0.5, rect.width() + look.px(6)
+            )
+            if position == self._divider and self._lefts[position] > 1:
+                bar = QRectF(rect.left() - look.px(8), rect.top(), 1.5, rect.height() + look.px(14))
+                painter.fillRect(bar, look.faint)
+        for position in range(first, min(last + 3, len(self.tokens))):
+            if position in self._characters:
+                self._join(painter, position)
+
+    def _join(self, painter: QPainter, position: int) -> None:
+        """Show that several chips are one character: bridge their gaps, and name it."""
+        look = self._look
+        first, character = self._characters[position]
+        for each in range(first + 1, position + 1):
+            rect = self.rect_of(each)
+            bridge = QRectF(rect.left() - look.px(10), rect.center().y() - 2, look.px(14), 4)
+            painter.fillRect(bridge, look.accent)
+        corner = self.rect_of(position).bottomLeft() + QPoint(-look.px(3), look.px(5))
+        painter.setPen(QPen(look.accent, 1))
+        painter.setBrush(look.card)
+        painter.drawEllipse(corner, look.px(12), look.px(12))
+        look.face(15).draw(painter, character, corner.x(), corner.y(), look.ink, 0.5)

@@ -1,0 +1,88 @@
+"""The prompt's text box."""
+
+from PySide6.QtCore import QEvent, QMimeData, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent, QTextCursor
+from PySide6.QtWidgets import QPlainTextEdit
+
+from smolviz.text import MOST_CHARACTERS
+
+
+class Editor(QPlainTextEdit):
+    edited = Signal(str)
+    too_long = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("prompt")
+        self.setUndoRedoEnabled(False)  # The session's undo covers typing too.
+        self.setTabChangesFocus(True)
+        self.setPlaceholderText("Type a few words for the model to continue")
+        self._known = ""
+        self._most_lines = 3
+        self.textChanged.connect(self._announce)
+
+    def text(self) -> str:
+        # toPlainText would turn no-break spaces into ordinary ones, which are other tokens.
+        return self.document().toRawText().replace("\u2029", "\n")
+
+    def show_text(self, text: str) -> None:
+        if text != self._known:
+            self._known = text
+            self.blockSignals(True)
+            self.setPlainText(text)
+            self.blockSignals(False)
+            self.moveCursor(QTextCursor.MoveOperation.End)
+            self._fit()
+
+    def allow_lines(self, count: int) -> None:
+        if count != self._most_lines:
+            self._most_lines = count
+            self._fit()
+
+    def _announce(self) -> None:
+        if (text := self.text()) != self._known:
+            self._known = text
+            self._fit()
+            self.edited.emit(text)
+
+    def _fit(self) -> None:
+        document = self.document()
+        self.blockBoundingRect(document.firstBlock())  # Its lines are counted once laid out.
+        lines = min(max(1, round(document.size().height())), self._most_lines)
+        margins = self.contentsMargins().top() * 2 + round(document.documentMargin()) * 2
+        self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + margins + 2)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        """A dropped file is left for the window to open."""
+        return source.hasText() and not any(url.isLocalFile() for url in source.urls())
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        text = source.text()
+        length = len(self._known) - len(self.textCursor().selectedText()) + len(text)
+        if length > MOST_CHARACTERS:
+            self.too_long.emit(length)
+        else:
+            self.insertPlainText(text)
+            self.ensureCursorVisible()
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            keys = QKeySequence.StandardKey
+            if event.matches(keys.Undo) or event.matches(keys.Redo):
+                return False
+            if event.key() in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
+                event.accept()
+                return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.clearFocus()
+        elif event.matches(QKeySequence.StandardKey.InsertLineSeparator):
+            self.insertPlainText("\n")  # Qt would insert U+2028.
+        else:
+            super().keyPressEvent(event)

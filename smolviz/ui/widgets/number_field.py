@@ -1,0 +1,76 @@
+"""A typed number. One that cannot be used is refused with the reason, never quietly clamped."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit
+
+from smolviz.errors import SmolvizError
+from smolviz.ui.widgets.basics import ENTER_KEYS, described
+
+
+class NumberField(QLineEdit):
+    def __init__(
+        self,
+        name: str,
+        tip: str,
+        limits: tuple[float, float],
+        on_value: Callable[[Any], object],
+        *,
+        whole: bool = True,
+        off: float | None = None,
+    ) -> None:
+        super().__init__()
+        described(self, name, tip)
+        self._limits = limits
+        self._on_value = on_value
+        self._whole = whole
+        self._off = off
+        self._shown = ""
+        self.setMaxLength(30)
+        self.editingFinished.connect(self._commit)
+        self.returnPressed.connect(self.clearFocus)
+
+    def show_value(self, value: float) -> None:
+        decimals = f"{value:.2f}" if round(value, 2) == value else f"{value:g}"
+        shown = "off" if value == self._off else str(value) if self._whole else decimals
+        if shown != self._shown:
+            self._shown = shown
+            self.setText(shown)
+
+    def event(self, event: QEvent) -> bool:
+        # Ctrl+Return steps, and must step with the number that is showing.
+        is_shortcut = event.type() == QEvent.Type.ShortcutOverride
+        if is_shortcut and isinstance(event, QKeyEvent) and event.key() in ENTER_KEYS:
+            self.editingFinished.emit()
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.setText(self._shown)
+            self.clearFocus()
+        else:
+            super().keyPressEvent(event)
+
+    def _commit(self) -> None:
+        typed = self.text().strip()
+        if typed != self._shown:
+            self.setText(self._shown)
+            self._on_value(self._parse(typed))
+
+    def _parse(self, typed: str) -> float:
+        if self._off is not None and typed.lower() in ("", "off"):
+            return self._off
+        low, high = self._limits
+        try:
+            value = int(typed.replace(",", "")) if self._whole else float(typed.replace(",", "."))
+            if low <= value <= high:
+                return value
+        except ValueError:
+            pass
+        kind = "a whole number" if self._whole else "a number"
+        raise SmolvizError(
+            f"{self.accessibleName()} must be {kind} from {low:,} to {high:,}, not “{typed}”."
+        )

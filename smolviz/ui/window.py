@@ -1,0 +1,166 @@
+"""The main window: menus, themes and presenter mode around the panels."""
+
+from bisect import bisect_left
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtGui import (
+    QCloseEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QGuiApplication,
+    QIcon,
+    QKeyEvent,
+)
+from PySide6.QtWidgets import QMainWindow, QWidget
+
+from smolviz.paths import RESOURCES
+from smolviz.session.events import Change
+from smolviz.session.player import SPEEDS
+from smolviz.session.preferences import ZOOMS, Preferences, ThemeName
+from smolviz.session.workbench import Workbench
+from smolviz.ui.actions import menus
+from smolviz.ui.arrangement import Arrangement
+from smolviz.ui.bridge import Bridge
+from smolviz.ui.dialogs.about import About
+from smolviz.ui.dialogs.models import ModelPicker
+from smolviz.ui.file_commands import FileCommands
+from smolviz.ui.look import Look
+from smolviz.ui.menus import Menus
+from smolviz.ui.panel import Redraws, Stage
+from smolviz.ui.widgets.basics import scrolling
+
+_PRESENTED_SIZE = 853, 480  # Presenter mode scales this much of the interface to the whole screen.
+
+
+class Window(QMainWindow):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self.bench = bench
+        self.preferences = preferences = Preferences.load()
+        self.presenting = False
+        self.files = FileCommands(self)
+        self._menus = Menus(self, menus(self), self.files.lists)
+        self._redraws = Redraws(bench, self)
+        self._bridge = Bridge(bench, self)
+        self._windowed = QByteArray(preferences.geometry)
+        self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "smolviz.svg")))
+        self.setAcceptDrops(True)
+        if not self.restoreGeometry(self._windowed):
+            self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        bench.session.change_view(bars=preferences.bars)
+        bench.player.set_pace(
+            SPEEDS[min(preferences.speed_index, len(SPEEDS) - 1)], preferences.limit
+        )
+        commands = Change.TEXT | Change.LOADING | Change.VIEW | Change.LESSON
+        self._endings = [
+            bench.session.listen(commands, self._menus.refresh),
+            bench.session.listen(Change.FILE, self._name_file),
+        ]
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._rebuild)
+        self._name_file()
+        self._rebuild()
+
+    def _rebuild(self) -> None:
+        """All state is in the session, so a new look simply means new panels."""
+        theme, zoom = self.preferences.theme, self.preferences.zoom
+        if theme == "system":
+            dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+            theme = "dark" if dark else "light"
+        if self.presenting:
+            screen, (width, height) = self.screen().size(), _PRESENTED_SIZE
+            zoom *= min(screen.width() / width, screen.height() / height)
+        look = Look(theme, zoom)
+        self._redraws.end()
+        if old := self.takeCentralWidget():
+            old.deleteLater()
+        QGuiApplication.setPalette(look.palette())
+        self.setStyleSheet(look.stylesheet())
+        self.stage = Stage(
+            self.bench, look, self._redraws, self._menus.actions, self.preferences, self.presenting
+        )
+        arrangement = Arrangement(self.stage)
+        self.setCentralWidget(scrolling(arrangement, on_card=False))
+        arrangement.setFocus()
+
+    def _name_file(self) -> None:
+        path = self.bench.documents.path
+        self.setWindowTitle(f"{path.name} – smolviz" if path else "smolviz")
+        if path:
+            self.preferences.remember_file(path)
+
+    # Commands
+
+    def set_theme(self, theme: ThemeName) -> None:
+        self.preferences.theme = theme
+        self._rebuild()
+
+    def zoom_by(self, steps: int) -> None:
+        index = bisect_left(ZOOMS, self.preferences.zoom) + steps
+        self.preferences.zoom = ZOOMS[min(max(index, 0), len(ZOOMS) - 1)]
+        self._rebuild()
+
+    def toggle_presenting(self) -> None:
+        self.presenting = not self.presenting
+        self.menuBar().setVisible(not self.presenting)
+        if self.presenting:
+            self._windowed = self.saveGeometry()
+        self._rebuild()
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+    def choose_model(self) -> None:
+        ModelPicker(self.stage, self, self.bench.session.switch_model).open()
+
+    def show_about(self) -> None:
+        About(self.stage.look, self).open()
+
+    def focus_on(self, name: str) -> bool:
+        shown = [each for each in self.findChildren(QWidget, name) if each.isVisible()]
+        for control in shown:
+            control.setFocus()
+        return bool(shown)
+
+    def find_token(self) -> None:
+        if not self.focus_on("find"):
+            self.bench.session.change_view(tab="next")
+            self._redraws.flush()
+            self.focus_on("find")
+
+    # Events
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self.presenting:
+            self._menus.actions["present"].trigger()
+        elif event.key() == Qt.Key.Key_Escape and (control := self.focusWidget()):
+            control.clearFocus()
+            self.bench.session.select(None)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        for url in [url for url in event.mimeData().urls() if url.isLocalFile()][:1]:
+            self.bench.open(Path(url.toLocalFile()))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._endings:
+            return
+        while self._endings:
+            self._endings.pop()()
+        QGuiApplication.styleHints().colorSchemeChanged.disconnect(self._rebuild)
+        preferences, bench = self.preferences, self.bench
+        preferences.geometry = bytes(
+            (self._windowed if self.presenting else self.saveGeometry()).data()
+        )
+        preferences.speed_index, preferences.limit = (
+            SPEEDS.index(bench.player.speed),
+            bench.player.limit,
+        )
+        if not bench.course.lesson:
+            preferences.bars = bench.session.view.bars
+        self.hide()
+        self._redraws.end()
+        self._bridge.close()
+        preferences.save()
+        bench.close()
