@@ -28,10 +28,11 @@ def exponential(power: float) -> str:
     """e to a power, even one that no float could hold."""
     if not math.isfinite(power):
         return "∞" if power > 0 else "0"
-    if -4 < power < 13:
-        return f"{math.exp(power):.4g}" if power < 7 else f"{math.exp(power):,.0f}"
+    if -4 < power < 9:
+        return f"{math.exp(power):.4g}"
     exponent = math.floor(power / math.log(10))
-    return f"{10 ** (power / math.log(10) - exponent):.2f}e{exponent}"
+    digits, _, carry = f"{10 ** (power / math.log(10) - exponent):.2e}".partition("e")
+    return f"{digits}e{exponent + int(carry)}"
 
 
 def file_size(count: float) -> str:

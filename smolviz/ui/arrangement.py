@@ -37,6 +37,10 @@ class Arrangement(Panel):
         status.setVisible(not stage.presenting)
         self.setMinimumSize(look.px(820), look.px(470))
 
+    def hasHeightForWidth(self) -> bool:
+        """Wrapped labels would otherwise make the whole window scroll before it is full."""
+        return False
+
     def redraw(self) -> None:
         look, in_lesson = self.look, self.bench.course.lesson is not None
         self._lesson.setVisible(in_lesson)

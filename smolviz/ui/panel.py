@@ -15,6 +15,7 @@ from smolviz.session.player import FLAT_OUT
 from smolviz.session.preferences import Preferences
 from smolviz.session.workbench import Workbench
 from smolviz.ui.look import Look
+from smolviz.ui.shield import shielded
 from smolviz.ui.widgets.basics import column
 
 # While the model streams, painting more often than this only takes its cores away.
@@ -81,6 +82,7 @@ class Stage:
     presenting: bool
 
 
+@shielded
 class Panel(QFrame):
     follows: ClassVar[Change]
 

@@ -28,11 +28,13 @@ from smolviz.ui.file_commands import FileCommands
 from smolviz.ui.look import Look
 from smolviz.ui.menus import Menus
 from smolviz.ui.panel import Redraws, Stage
-from smolviz.ui.widgets.basics import scrolling
+from smolviz.ui.shield import shielded
+from smolviz.ui.widgets.basics import column, framed, scrolling
 
 _PRESENTED_SIZE = 853, 480  # Presenter mode scales this much of the interface to the whole screen.
 
 
+@shielded
 class Window(QMainWindow):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
@@ -75,12 +77,13 @@ class Window(QMainWindow):
         if old := self.takeCentralWidget():
             old.deleteLater()
         QGuiApplication.setPalette(look.palette())
+        QGuiApplication.setFont(look.face(14).font)
         self.setStyleSheet(look.stylesheet())
         self.stage = Stage(
             self.bench, look, self._redraws, self._menus.actions, self.preferences, self.presenting
         )
         arrangement = Arrangement(self.stage)
-        self.setCentralWidget(scrolling(arrangement, on_card=False))
+        self.setCentralWidget(scrolling(framed(column(look, arrangement)), on_card=False))
         arrangement.setFocus()
 
     def _name_file(self) -> None:

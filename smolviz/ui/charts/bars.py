@@ -10,6 +10,7 @@ from PySide6.QtGui import QBrush, QColor, QHelpEvent, QKeyEvent, QMouseEvent, QP
 from PySide6.QtWidgets import QToolTip
 
 from smolviz.ui.look import Look, Typeface
+from smolviz.ui.shield import shielded
 from smolviz.ui.widgets.basics import ENTER_KEYS, tooltip
 
 Kind = Literal["plain", "picked", "pinned", "removed", "others"]
@@ -22,13 +23,14 @@ class Bar(NamedTuple):
     value: str
     kind: Kind = "plain"
     mark: float | None = None
-    note: str = ""
+    notes: tuple[str, ...] = ()  # wordings of one note, the longest first
     tip: str = ""
     key: int | None = None  # what a click on it gives
     cells: tuple[str, ...] = ()
     likely: tuple[float, float] | None = None
 
 
+@shielded
 class _Text(pg.GraphicsObject):
     """Everything but the bars. pyqtgraph's own text items would read a token as HTML."""
 
@@ -43,13 +45,14 @@ class _Text(pg.GraphicsObject):
         self._paint(painter)
 
 
+@shielded
 class BarChart(pg.GraphicsView):
     """Its scene is measured in pixels. Put it in a scroll area if it may have many rows."""
 
     chosen = Signal(int)
     hovered = Signal(object)
 
-    def __init__(self, look: Look, *, tokens: bool = True, value_room: int = 62) -> None:
+    def __init__(self, look: Look, *, tokens: bool = True, value_room: int = 64) -> None:
         super().__init__(background=look.card)
         self.bars: Sequence[Bar] = ()
         self.placeholder = ""
@@ -60,7 +63,7 @@ class BarChart(pg.GraphicsView):
         self._log = False
         self._pointed: int | None = None
         self._top = self._row_height = self._label_room = self._left = self._span = 1.0
-        self._radius = look.px(2)
+        self._radius = look.px(3)
         colours = {"picked": look.pick, "pinned": look.second, "plain": look.accent}
         self._colours = colours | {"removed": look.faint, "others": look.faint}
         self._brushes = {kind: QBrush(colour) for kind, colour in self._colours.items()}
@@ -112,10 +115,24 @@ class BarChart(pg.GraphicsView):
         size = 14.5 if self._row_height >= self._look.px(24) else 13
         return self._look.face(size, mono=is_token, bold=bar.kind == "picked")
 
+    def _value_face(self, bar: Bar) -> Typeface:
+        size = 13.5 if self._row_height >= self._look.px(24) else 12.5
+        return self._look.face(size, bold=bar.kind == "picked")
+
     def _length(self, share: float) -> float:
         if self._log:
             share = 1 + math.log10(share) / _DECADES if share > 0 else 0
         return max(0, share) * self._span
+
+    def _make_room_for_notes(self) -> None:
+        for bar in self.bars:
+            if bar.notes:
+                text = self._value_face(bar).width(bar.value) + self._look.face(12).width(
+                    bar.notes[-1]
+                )
+                room = self.width() - self._left - text - self._look.px(12)
+                if (end := self._length(max(bar.share, bar.mark or 0))) > room > 0:
+                    self._span *= room / end
 
     def _arrange(self) -> None:
         look, bars = self._look, self.bars
@@ -125,17 +142,20 @@ class BarChart(pg.GraphicsView):
         widest = max((self._face(bar).width(bar.label) for bar in bars), default=0)
         # Coarse steps keep the bars from shifting with every new set of labels.
         stride = look.px(24)
-        wanted = max(look.px(96), math.ceil(widest / stride) * stride)
-        self._label_room = min(wanted, max(self.width() * 0.36, look.px(60)))
+        wanted = max(
+            look.px(96 if self.width() > look.px(300) else 72), math.ceil(widest / stride) * stride
+        )
+        self._label_room = min(wanted, max(self.width() * 0.4, look.px(60 if self._tokens else 96)))
         self._left = self._label_room + look.px(10) + look.px(68) * len(self.headings)
         self._span = max(1, self.width() - self._left - self._value_room)
+        self._make_room_for_notes()
         shapes, pens = [], []
         for index, bar in enumerate(bars):
             length, thickness = self._length(bar.share), self._row_height * 0.66
             top = self._top + (index + 0.17) * self._row_height
             # The pen rounds the corners, so the rectangle is smaller by its width.
             inset = self._radius if length > 3 * self._radius else 0
-            length = max(length, 1) if bar.share > 0 else 0
+            length = max(length, 1.5) if bar.share > 0 else 0
             shapes.append(
                 (self._left + inset, top + inset, length - 2 * inset, thickness - 2 * inset)
             )
@@ -162,7 +182,7 @@ class BarChart(pg.GraphicsView):
                 x = self._left + self._length(share)
                 painter.fillRect(QRectF(x, self._top - look.px(3), 1, look.px(4)), look.faint)
                 small.draw(painter, name, x, self._top / 2 - look.px(2), look.muted, 0.5)
-        seen = QRectF(self.visibleRegion().boundingRect())
+        seen = QRectF(self.viewport().visibleRegion().boundingRect())
         on_screen = painter.device().devType() == self.devType()
         for index, bar in enumerate(self.bars):
             rect = self.row_rect(index)
@@ -187,28 +207,21 @@ class BarChart(pg.GraphicsView):
             end = max(end, high)
         if bar.mark is not None:
             at = self._length(bar.mark)
-            # Near the axis a full tick would hide a small bar, so only its ends are drawn.
-            tops = [(-0.44, 0.88)] if at > look.px(6) else [(-0.44, 0.11), (0.33, 0.11)]
-            for top, length in tops:
-                tick = QRectF(
-                    self._left + at - look.zoom, y + top * height, 2 * look.zoom, length * height
-                )
-                painter.fillRect(tick, look.ink)
+            # On a small bar a full tick would hide it, so there the tick is a notch below.
+            is_clear = abs(at - end) > look.px(3) or end > look.px(8)
+            top, length = (-0.42, 0.84) if is_clear else (0.33, 0.1)
+            tick = QRectF(
+                self._left + at - look.zoom, y + top * height, 2 * look.zoom, length * height
+            )
+            painter.fillRect(tick, look.ink if is_clear else look.muted)
             end = max(end, at)
-        x = self._left + end + look.px(7)
-        face = look.face(13.5 if height >= look.px(24) else 12.5, bold=bar.kind == "picked")
-        x += face.draw(painter, bar.value, x, y, ink) + look.px(7)
-        if bar.note:
-            self._paint_note(painter, bar, x, y, ink)
-
-    def _paint_note(self, painter: QPainter, bar: Bar, x: float, y: float, ink: QColor) -> None:
-        look, face = self._look, self._look.face(12)
-        length = self._length(bar.share) - look.px(12)
-        if face.width(bar.note) > self.width() - x and length > self.width() - x:
-            face.draw(painter, bar.note, self._left + look.px(6), y, look.on_accent, 0, length)
-        else:
+        x = self._left + end + look.px(6)
+        x += self._value_face(bar).draw(painter, bar.value, x, y, ink) + look.px(5)
+        if bar.notes:
+            face = look.face(12)
+            fitting = (note for note in bar.notes if face.width(note) <= self.width() - x)
             colour = look.muted if bar.kind == "plain" else ink
-            face.draw(painter, bar.note, x, y, colour, 0, max(1, self.width() - x))
+            face.draw(painter, next(fitting, bar.notes[-1]), x, y, colour)
 
     def figure_size(self) -> QSize:
         return QSize(self.size())

@@ -12,6 +12,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter
 
 from smolviz.sampling.prediction import Floats
 from smolviz.ui.look import Look
+from smolviz.ui.shield import shielded
 
 _MOST_DOTS = 64
 
@@ -24,6 +25,7 @@ class Line(NamedTuple):
     dashed: bool = False
 
 
+@shielded
 class _Plot(pg.PlotWidget):
     clicked = Signal(float, float)
 
@@ -33,6 +35,7 @@ class _Plot(pg.PlotWidget):
         self.setAcceptDrops(False)
         self.setMinimumSize(look.px(120), look.px(90))
         self.plotItem.hideButtons()
+        self.plotItem.layout.setContentsMargins(0, 2, look.px(10), 0)
         self.plotItem.setMouseEnabled(False, False)
         for side, name in (("bottom", across), ("left", up)):
             axis = self.plotItem.getAxis(side)
@@ -72,7 +75,7 @@ class LinePlot(_Plot):
         self._curves: list[Any] = []
         self._key = pg.LabelItem(justify="left", size=f"{look.px(12)}px")
         self.plotItem.layout.removeItem(self.plotItem.titleLabel)
-        self.plotItem.layout.addItem(self._key, 0, 1)
+        self.plotItem.layout.addItem(self._key, 0, 0, 1, 2)
         self.plotItem.layout.setRowFixedHeight(0, look.px(24))
         self._marker = pg.InfiniteLine(pen=pg.mkPen(look.pick, width=look.px(1.5)))
         self._marker.hide()

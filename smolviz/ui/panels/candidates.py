@@ -25,21 +25,33 @@ def candidate_bars(
         if row.token is None:
             tip = f"The other {vocabulary.size - index:,} tokens together\n{chances}"
             bars.append(
-                Bar("others", row.probability, chance, "others", row.model_probability, "", tip)
+                Bar("others", row.probability, chance, "others", row.model_probability, (), tip)
             )
             continue
         kind: Kind = "removed" if row.removed_by else "pinned" if row.token in pinned else "plain"
-        notes = [f"rank {row.rank:,}"] if index >= top or row.token in pinned else []
+        notes = []  # each in full and in short
         if row.token == picked:
-            kind, notes = "picked", [f"◀ {picked_as}", *notes]
+            kind = "picked"
+            notes.append((f"◀ {picked_as}", "◀"))
+        if index >= top or row.token in pinned:
+            notes.append((f"rank {row.rank:,}", f"#{row.rank:,}"))
         if row.removed_by:
-            notes.append(f"cut by {row.removed_by}")
+            notes.append((f"cut by {row.removed_by}", row.removed_by))
         elif row.probability == 1 and row.model_probability < 1:
-            notes.append(f"model's own {own}")
+            notes.append((f"the model's own {own}", f"own {own}"))
         label = vocabulary.label(row.token)
         tip = f"{label}\nId {row.token}, rank {row.rank:,}, logit {row.logit:.3f}\n{chances}"
-        note = ", ".join(notes)
+        wordings = tuple(" ".join(each) for each in zip(*notes, strict=True))
         bars.append(
-            Bar(label, row.probability, chance, kind, row.model_probability, note, tip, row.token)
+            Bar(
+                label,
+                row.probability,
+                chance,
+                kind,
+                row.model_probability,
+                wordings,
+                tip,
+                row.token,
+            )
         )
     return bars

@@ -62,7 +62,8 @@ class _Side:
         self.text = described(
             QPlainTextEdit(readOnly=True), f"Continuation by the {which} model", tip
         )
-        self.text.setFixedHeight(look.px(48 if stage.presenting else 68))
+        self.text.setObjectName("small")
+        self.text.setFixedHeight(look.px(50 if stage.presenting else 84))
         self.layout = column(
             look, self.title, self.chips, (scrolling(self.chart), 1), self.text, gap=3
         )
@@ -74,7 +75,7 @@ class _Side:
         vocabulary = model.tokenizer if model else Vocabulary(0)
         self._model_title = model.title if model else ""
         self.title.say(f"{model.title}, {counted(len(context), 'token')}" if model else "")
-        self.chips.show_tokens(vocabulary, context if model else (), -1)
+        self.chips.show_tokens(vocabulary, context if model else (), len(context))
         text = (
             f"…{vocabulary.text(continuation)}".replace("\n", "↵") if model and continuation else ""
         )
@@ -132,6 +133,8 @@ class ComparePanel(Panel):
         first = session.predictor.model if session.predictor else None
         second = compare.slot.predictor.model if compare.slot.predictor else None
         self._banners.redraw()
+        for side in self.sides:
+            side.chips.allow_rows(2 if self.height() > self.look.px(480) else 1)
         self._chat.setVisible(bool(second and second.chat))
         self._chat.setChecked(compare.chat)
         self.sides[0].show(first, session.work.context, compare.continuations[0])

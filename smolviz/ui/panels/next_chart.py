@@ -62,7 +62,7 @@ class NextChartPanel(Panel):
         temperature = distribution.settings.temperature
         if with_math:
             penalised = distribution.settings.repetition_penalty != 1
-            headings = ("penalised" if penalised else "logit", "÷ T", "e^that")
+            headings = ("penalised" if penalised else "logit", "÷ T", "exp")
             bars = [
                 bar._replace(cells=_working(distribution, row))
                 for bar, row in zip(bars, rows, strict=True)
@@ -70,7 +70,7 @@ class NextChartPanel(Panel):
         if with_math and temperature:
             total = exponential(distribution.log_total)
             self._hint.say(
-                f"Chance = e^(logit ÷ {temperature:g}) ÷ {total}, the total for all tokens kept."
+                f"Chance = exp(logit ÷ {temperature:g}) ÷ {total}, the total for all tokens kept."
             )
         elif with_math:
             self._hint.say("At temperature 0 nothing is divided: the top score simply wins.")
@@ -92,4 +92,5 @@ def _working(distribution: Distribution, row: Candidate) -> tuple[str, str, str]
     score = float(distribution.scores[row.token])
     if not temperature:
         return f"{score:.2f}", "–", "–"
-    return f"{score:.2f}", f"{score / temperature:.4g}", exponential(score / temperature)
+    scaled = f"{score / temperature:{'.2f' if temperature >= 0.01 else '.3g'}}"
+    return f"{score:.2f}", scaled, exponential(score / temperature)

@@ -13,7 +13,7 @@ from smolviz.ui.widgets.number_field import NumberField
 
 
 class NextTokenPanel(Panel):
-    follows = Change.VIEW
+    follows = Change.VIEW | Change.SELECTION
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)
@@ -42,5 +42,7 @@ class NextTokenPanel(Panel):
         self._bars.show_value(view.bars)
         self._log.setChecked(view.log_scale)
         self._math.setChecked(view.show_math)
-        self._last.setVisible(self.width() >= self.look.px(1000 if view.show_math else 430))
+        has_pick = self.session.work.steps or self.session.selected is not None
+        needed = 1000 if view.show_math else 430 if has_pick else 600
+        self._last.setVisible(self.width() >= self.look.px(needed))
         self._roll.setVisible(self.height() >= self.look.px(270))

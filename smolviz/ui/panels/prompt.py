@@ -15,6 +15,7 @@ from smolviz.text import check_length
 from smolviz.ui.figures import caption, figure
 from smolviz.ui.look import Look, blend, heat, ink_on
 from smolviz.ui.panel import Panel, Stage
+from smolviz.ui.shield import shielded
 from smolviz.ui.widgets.basics import Button, Caption, Switch, column, described, label, row
 from smolviz.ui.widgets.chips import Chip, Chips
 from smolviz.ui.widgets.editor import Editor
@@ -34,6 +35,7 @@ EXAMPLES = {
 _MOST_BITS = 16
 
 
+@shielded
 class _Legend(QWidget):
     def __init__(self, look: Look) -> None:
         super().__init__()
@@ -46,9 +48,9 @@ class _Legend(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            self.paint(painter)
+            self._paint(painter)
 
-    def paint(self, painter: QPainter) -> None:
+    def _paint(self, painter: QPainter) -> None:
         look, y = self._look, self.height() / 2
         left, step = look.px(72), look.px(80) / 20
         look.face(12).draw(painter, f"{self.colouring} 0", left - look.px(5), y, look.muted, 1)
@@ -160,7 +162,7 @@ class PromptPanel(Panel):
     def _fit_to_window(self) -> None:
         height = self.window().height() / self.look.zoom
         reads_chips = self.session.view.tab == "surprise" or self._attention is not None
-        self.chips.allow_rows(max(1, int(height - 560) // 150) + (reads_chips and height > 600))
+        self.chips.allow_rows(max(1, int(height - 280) // 200) + (reads_chips and height > 760))
         self.editor.allow_lines(3 if height > 800 else 2 if height > 600 else 1)
 
     def _say_count(self) -> None:

@@ -45,6 +45,7 @@ class RunsPanel(Panel):
         look = self.look
         self._each, self._steps = 3, 48
         self._vocabulary = self.session.vocabulary
+        self._texts: list[str] = []
         tip = "Temperatures to try, with commas between them. Left empty: 0 and the dial's."
         self._temperatures = described(QLineEdit(maxLength=400), "Temperatures", tip)
         self._temperatures.returnPressed.connect(self._start)
@@ -97,7 +98,7 @@ class RunsPanel(Panel):
             "Export CSV…", "Save every run as a table.", self._ask_layout, "quiet"
         )
         foot = row(look, (self._hint, 1), self._export)
-        self.setLayout(column(look, controls, (self.cards, 9), (self._plots, 5), foot, gap=4))
+        self.setLayout(column(look, controls, (self.cards, 9), (self._plots, 4), foot, gap=4))
 
     def slowest_gap(self) -> float:
         return 0.12 if self.bench.runs.running else 0
@@ -155,9 +156,12 @@ class RunsPanel(Panel):
         self._export.setEnabled(bool(runs.runs))
         columns = max(1, min(self.width() // look.px(230), len(runs.runs), 4))
         columns = 2 if (columns, len(runs.runs)) == (3, 4) else columns
-        lines = math.ceil(runs.steps * look.px(36) / (self.width() / columns - look.px(28))) + 1
-        self.cards.show_cells(len(runs.runs), look.px(40 + 17 * lines), columns)
         self._vocabulary = runs.start_text().prompt.model.vocabulary
+        self._texts = [self._vocabulary.text(run.tokens).replace("\n", "↵") for run in runs.runs]
+        longest = look.face(13).metrics.horizontalAdvance(max(self._texts, key=len, default=""))
+        # Wrapping at words wastes the end of each line.
+        lines = math.ceil(1.2 * longest / max(1, self.width() / columns - look.px(34)) + 0.3)
+        self.cards.show_cells(len(runs.runs), look.px(40 + 17 * max(2, lines)), columns)
         made = sum(len(run.picks) for run in runs.runs)
         self._hint.say(f"{made:,} tokens. Click a run to open it." if made else "")
         self._plots.setVisible(bool(runs.runs) and self.height() > look.px(300))
@@ -188,7 +192,7 @@ class RunsPanel(Panel):
         temperature, y = run.settings.temperature, card.top() + look.px(15)
         title = f"T {temperature:g}, " + (f"seed {run.settings.seed}" if temperature else "greedy")
         look.face(12, bold=True).draw(painter, title, inside.left(), y, look.muted)
-        text = self._vocabulary.text(run.tokens).replace("\n", "↵")
+        text = self._texts[index]
         layout = QTextLayout(text, look.face(13).font)
         if loop := find_loop(run.tokens):
             look.face(12).draw(

@@ -93,7 +93,8 @@ class SamplingPanel(Panel):
                 *map(self._filter_control, _FILTERS),
                 row(look, names[0], (self._order, 1), gap=4),
                 row(look, names[1], (self._seed, 1), new_seed, gap=4),
-                gap=5,
+                gap=4,
+                margins=(0, 4, 0, 0),
             )
         )
         head = row(look, label("Sampling", "title"), None, copy)

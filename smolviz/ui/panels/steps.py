@@ -12,6 +12,7 @@ from smolviz.session.tree import Step, newest_end
 from smolviz.ui.figures import give_menu
 from smolviz.ui.look import Look
 from smolviz.ui.panel import Panel, Stage
+from smolviz.ui.shield import shielded
 from smolviz.ui.widgets.basics import column, described
 from smolviz.ui.widgets.cells import Cells
 
@@ -19,6 +20,7 @@ _NUMBER_ROOM = 36
 _COLUMNS = {"chance": 94, "rank": 54, "temp": 10}  # how far from the right each ends
 
 
+@shielded
 class _Headings(QWidget):
     def __init__(self, look: Look, rows: Cells) -> None:
         super().__init__()

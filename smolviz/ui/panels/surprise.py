@@ -54,7 +54,7 @@ class SurprisePanel(Panel):
         self._stage_shown = ""
         expected = LastPickPanel(stage, "Click a chip to see what the model expected there.")
         self._expected = framed(row(look, rule(vertical=True), (expected, 1), gap=12))
-        body = row(look, (column(look, self.plot, self._training), 11), (self._expected, 9), gap=10)
+        body = row(look, (self.plot, 11), (self._expected, 9), (self._training, 10), gap=10)
         head = row(look, (self.title, 1), self._colour)
         self.setLayout(column(look, head, label(about, "muted", wrap=True), (body, 1), gap=3))
 
@@ -71,7 +71,6 @@ class SurprisePanel(Panel):
     def redraw(self) -> None:
         look, session, work = self.look, self.session, self.session.work
         self._colour.setCurrentIndex(session.view.colour == "entropy")
-        self._expected.setVisible(self.width() >= look.px(430))
         verdicts = list(work.prompt.verdicts)
         positions = [
             *range(1, len(verdicts) + 1),
@@ -94,11 +93,13 @@ class SurprisePanel(Panel):
         )
         entry = CATALOG.get(work.prompt.model.name)
         checkpoint = entry.toy_folder if entry else ""
-        self._training.setVisible(bool(checkpoint))
+        shows_training = bool(checkpoint) and session.selected is None
+        self._training.setVisible(shows_training)
+        self._expected.setVisible(not shows_training and self.width() >= look.px(430))
         if checkpoint and checkpoint != self._stage_shown:
             self._stage_shown, curve = checkpoint, self._curve
             lines = [
-                Line("text it trained on", curve["step"], curve["training"], look.accent),
-                Line("held-out text", curve["step"], curve["held_out"], look.second, True),
+                Line("seen text", curve["step"], curve["training"], look.accent),
+                Line("unseen text", curve["step"], curve["held_out"], look.second, True),
             ]
             self._training.show_lines(lines, curve["checkpoints"][checkpoint])

@@ -45,7 +45,6 @@ class Toolbar(Panel):
         self._speed.setFixedWidth(look.px(80))
         self._speed.valueChanged.connect(lambda index: player.set_pace(SPEEDS[index], player.limit))
         self._pace = Caption(look, size=13)
-        self._pace.setFixedWidth(look.px(78))
         tip = "Play stops after this many generated tokens."
         self._limit = NumberField(
             "Length limit", tip, (1, 100_000), lambda limit: player.set_pace(player.speed, limit)
@@ -85,12 +84,15 @@ class Toolbar(Panel):
             self._play.say("Pause" if player.playing else "Play")
             self._play.setIcon(self._icons[player.playing])
         self._speed.setValue(SPEEDS.index(player.speed))
-        self._pace.say("flat out" if player.speed == FLAT_OUT else f"{player.speed:g} tokens/s")
         self._limit.show_value(player.limit)
         is_narrow = self.window().width() < look.px(1150)
         self._speed_label.setVisible(not is_narrow)
+        self._pace.setFixedWidth(look.px(50 if is_narrow else 84))
+        rate = f"{player.speed:g}{'' if is_narrow else ' tokens'}/s"
+        self._pace.say("flat out" if player.speed == FLAT_OUT else rate)
         title = session.model.title if session.model else title_of(session.work.prompt.model.name)
-        room = look.px(158 if is_narrow else 280)
+        title = title.removesuffix(" (base)") if is_narrow else title
+        room = look.px(166 if is_narrow else 280)
         self._model.say(
             look.face(14).metrics.elidedText(title, Qt.TextElideMode.ElideMiddle, room) + "  ▾"
         )

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from smolviz.ui.look import Look
+from smolviz.ui.shield import shielded
 
 Control = TypeVar("Control", bound=QWidget)
 # A part of a row or column: a widget or layout, one with its stretch, or None for a spring.
@@ -108,6 +109,7 @@ def label(text: str = "", style: str = "", *, wrap: bool = False) -> QLabel:
     return widget
 
 
+@shielded
 class Caption(QWidget):
     """One line that changes often. Unlike a label, it never makes the window lay itself out."""
 
@@ -142,6 +144,7 @@ class Caption(QWidget):
             self._face.draw(painter, self.text, x, y, self._colour, self._anchor, self.width())
 
 
+@shielded
 class Button(QPushButton):
     def __init__(
         self, text: str, tip: str, on_click: Callable[[], object] | None = None, style: str = ""
@@ -177,6 +180,7 @@ class Button(QPushButton):
             super().keyPressEvent(event)
 
 
+@shielded
 class Switch(QCheckBox):
     def __init__(self, text: str, tip: str, on_switch: Callable[[bool], object]) -> None:
         super().__init__(text)

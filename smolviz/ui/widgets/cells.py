@@ -10,9 +10,11 @@ from PySide6.QtGui import (
 )
 
 from smolviz.ui.look import Look
+from smolviz.ui.shield import shielded
 from smolviz.ui.widgets.pointable import Pointable
 
 
+@shielded
 class Cells(Pointable):
     def __init__(self, look: Look, paint: Callable[[QPainter, QRectF, int], None]) -> None:
         super().__init__()

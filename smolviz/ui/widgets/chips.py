@@ -16,6 +16,7 @@ from PySide6.QtGui import (
 from smolviz.model.engine import Context, shared_length
 from smolviz.model.vocabulary import Vocabulary
 from smolviz.ui.look import Look
+from smolviz.ui.shield import shielded
 from smolviz.ui.widgets.pointable import Pointable
 
 _MOST_FIGURE_ROWS = 24
@@ -29,6 +30,7 @@ class Chip(NamedTuple):
     dashed: bool = False
 
 
+@shielded
 class Chips(Pointable):
     def __init__(self, look: Look, dress: Callable[[int], Chip], size: float = 17) -> None:
         super().__init__()

@@ -8,6 +8,7 @@ from PySide6.QtGui import QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QDial
 
 from smolviz.ui.look import Look
+from smolviz.ui.shield import shielded
 from smolviz.ui.widgets.basics import described
 from smolviz.ui.widgets.number_field import NumberField
 
@@ -19,6 +20,7 @@ _TIP = (
 )
 
 
+@shielded
 class Dial(QDial):
     def __init__(self, look: Look, on_turn: Callable[[float], object]) -> None:
         super().__init__()
@@ -26,7 +28,7 @@ class Dial(QDial):
         self._look = look
         self.setRange(0, HOTTEST * 100)
         self.setSingleStep(2)
-        self.setMinimumSize(look.px(140), look.px(136))
+        self.setMinimumSize(look.px(140), look.px(134))
         self.setMaximumHeight(look.px(170))
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.valueChanged.connect(lambda value: on_turn(value / 100))
@@ -66,6 +68,7 @@ class Dial(QDial):
             knob = centre + QPointF(math.cos(angle), -math.sin(angle)) * radius
             painter.drawEllipse(knob, look.px(10), look.px(10))
             face, bottom = look.face(12), self.height() - look.px(8)
-            face.draw(painter, "temperature", centre.x(), centre.y() + look.px(22), look.muted, 0.5)
+            name = look.face(12 if radius > look.px(58) else 11)
+            name.draw(painter, "temperature", centre.x(), centre.y() + look.px(19), look.muted, 0.5)
             face.draw(painter, "0 greedy", 0, bottom, look.muted)
             face.draw(painter, f"{HOTTEST} wild", self.width(), bottom, look.muted, 1)

@@ -5,8 +5,10 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit
 
 from smolviz.text import MOST_CHARACTERS
+from smolviz.ui.shield import shielded
 
 
+@shielded
 class Editor(QPlainTextEdit):
     edited = Signal(str)
     too_long = Signal(int)

@@ -8,9 +8,11 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
 from smolviz.errors import SmolvizError
+from smolviz.ui.shield import shielded
 from smolviz.ui.widgets.basics import ENTER_KEYS, described
 
 
+@shielded
 class NumberField(QLineEdit):
     def __init__(
         self,

@@ -6,9 +6,11 @@ from PySide6.QtCore import QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
+from smolviz.ui.shield import shielded
 from smolviz.ui.widgets.basics import ENTER_KEYS, tooltip
 
 
+@shielded
 class Pointable(QAbstractScrollArea):
     chosen = Signal(int)
     activated = Signal(int)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from smolviz.model.vocabulary import Vocabulary
 from smolviz.sampling.distribution import Distribution
 from smolviz.ui.look import Look, blend, ink_on
+from smolviz.ui.shield import shielded
 
 _NARROWEST = 0.002  # Thinner stretches merge into the grey between the others.
 
@@ -32,6 +33,7 @@ class Band(NamedTuple):
     landed: Stretch | None = None
 
 
+@shielded
 class Strip(QWidget):
     """One band, or two: the record, and under it what other settings would have done."""
 

@@ -106,7 +106,7 @@ class AttentionPanel(FindingsPanel):
                     name(findings.context[at]),
                     shares[at],
                     percent(shares[at]),
-                    note=f"position {at:,}",
+                    notes=(f"position {at:,}", f"at {at:,}"),
                     key=at,
                 )
                 for at in best(shares, _LISTED).tolist()

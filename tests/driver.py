@@ -1,0 +1,182 @@
+"""Works the real window as a person would. Tests and benchmarks share it."""
+
+import csv
+import time
+from pathlib import Path
+
+from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QPoint, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QTabBar, QWidget
+
+from smolviz.session.workbench import Workbench
+from smolviz.ui.window import Window
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def read_csv(path):
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def pump():
+    QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.AllEvents)
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    pump()
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.001)  # Qt's own wait would keep the worker from running.
+        pump()
+
+
+class Driver:
+    def __init__(self, file=None, prompt=None, model="", size=(1440, 900), settle=True):
+        self.bench = Workbench()
+        self.bench.start(file, prompt, model)
+        self.session = self.bench.session
+        self.window = Window(self.bench)
+        self.window.resize(*size)
+        self.window.show()
+        self.activate()
+        if settle:
+            self.settle()
+
+    def activate(self):
+        self.window.activateWindow()
+        wait_until(self.window.isActiveWindow)
+
+    def close(self):
+        if self.window:
+            for dialog in self.window.findChildren(QDialog):
+                dialog.reject()
+            self.window.close()
+            self.window.deleteLater()
+            self.window = None
+            pump()
+
+    def settle(self, seconds=300):
+        def is_still():
+            return not self.bench.busy and not self.window.stage.redraws.pending
+
+        wait_until(lambda: is_still() and (pump() or is_still()), seconds)
+
+    # Finding things, by the names that a screen reader would use
+
+    def controls(self, kind=QWidget):
+        return [each for each in self.window.findChildren(kind) if each.isVisible()]
+
+    def find(self, name):
+        found = [each for each in self.controls() if each.accessibleName() == name]
+        found = [each for each in found if type(each).__name__ not in ("Caption", "QLabel")]
+        assert found, f"nothing on screen is called {name!r}"
+        return found[-1]
+
+    def texts(self):
+        """All that the labels and captions say."""
+        said = [getattr(each, "text", "") for each in self.controls()]
+        return "\n".join(text() if callable(text) else str(text) for text in said)
+
+    def bars(self, chart="What comes next?"):
+        return {bar.label: bar for bar in self.find(chart).bars}
+
+    @property
+    def generated(self):
+        work = self.session.work
+        return self.session.vocabulary.text(work.context[len(work.prompt.tokens) :])
+
+    @property
+    def problem(self):
+        notice = self.session.notice
+        return notice.text if notice and notice.is_problem else ""
+
+    # Doing things
+
+    def click(self, name, times=1, settle=True):
+        for _ in range(times):
+            control = self.find(name)
+            QTest.mouseClick(control, LEFT, pos=QPoint(8, control.height() // 2))
+        if settle:
+            self.settle()
+
+    def press(self, keys, times=1, settle=True):
+        for _ in range(times):
+            QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(keys))
+        if settle:
+            self.settle()
+
+    def enter(self, name, value, confirm=True):
+        field = self.find(name)
+        field.setFocus()
+        field.selectAll()
+        QTest.keyClicks(field, str(value))
+        if confirm and isinstance(field, QLineEdit):
+            QTest.keyClick(field, Qt.Key.Key_Return)
+        self.settle()
+
+    def paste(self, text, settle=True):
+        editor = self.find("Prompt")
+        editor.setFocus()
+        editor.selectAll()
+        QApplication.clipboard().setText(text)
+        QTest.keySequence(editor, QKeySequence.StandardKey.Paste)
+        editor.clearFocus()
+        if settle:
+            self.settle()
+
+    def tab(self, name):
+        (bar,) = self.controls(QTabBar)
+        index = [bar.tabText(at) for at in range(bar.count())].index(name)
+        QTest.mouseClick(bar, LEFT, pos=bar.tabRect(index).center())
+        self.settle()
+
+    def click_bar(self, label, chart="What comes next?"):
+        view = self.find(chart)
+        index = [bar.label for bar in view.bars].index(label)
+        QTest.mouseClick(view.viewport(), LEFT, pos=view.row_rect(index).center().toPoint())
+        self.settle()
+
+    def click_item(self, name, index, double=False):
+        view = self.find(name)
+        view.reveal(index)
+        click = QTest.mouseDClick if double else QTest.mouseClick
+        click(view.viewport(), LEFT, pos=view.rect_of(index).center().toPoint())
+        self.settle()
+
+    def menu(self, text, settle=True):
+        actions = self.window.findChildren(QAction)
+        next(each for each in actions if each.text().replace("&", "").startswith(text)).trigger()
+        if settle:
+            self.settle()
+
+    def answer_file_dialog(self, path):
+        wait_until(lambda: self.controls(QFileDialog))
+        (dialog,) = self.controls(QFileDialog)
+        dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+        self.settle()
+        self.activate()
+
+    def export(self, path, *choices):
+        self.press("Ctrl+E")
+        for choice in choices:
+            self.click(choice)
+        self.click("Export…")
+        self.answer_file_dialog(path)
+        return read_csv(path)
+
+    def use_model(self, name):
+        self.menu("Choose a model")
+        self.enter("Another model", name)
+        self.activate()
+
+    def play(self, tokens):
+        self.enter("Length limit", tokens)
+        speed = self.find("Speed")
+        speed.setValue(speed.maximum())
+        self.click("Play")
