@@ -27,8 +27,9 @@ class GraphFiles:
         self.weight_counts = manifest.weight_counts
         self._folder = folder
         self._table_offset = manifest.table_offset
-        self.body = open_session(folder / "body.onnx")
+        # The head is briefly in memory twice as it loads, so it goes first.
         self.head = open_session(folder / "head.onnx")
+        self.body = open_session(folder / "body.onnx")
 
     @cached_property
     def inspector(self) -> Session:

@@ -47,10 +47,10 @@ class Prediction:
     def __init__(self, logits: Floats) -> None:
         self.logits = logits
         top = float(logits.max())
-        gaps = np.subtract(logits, top, dtype=np.float64)
+        gaps = logits - top
         weights = np.exp(gaps)
-        total = float(weights.sum())
-        mean_gap = float(weights @ gaps) / total
+        total = float(weights.sum(dtype=np.float64))
+        mean_gap = float((weights * gaps).sum()) / total
         if not math.isfinite(mean_gap):
             raise SmolvizError("The model's scores are not numbers: its weights are damaged.")
         # A token's probability is exp(logit - log_total): that is the softmax.

@@ -2,7 +2,7 @@
 
 from smolviz.session.events import Change, Timer
 from smolviz.session.generation import generate
-from smolviz.session.player import FLAT_OUT, Player
+from smolviz.session.player import Player
 from smolviz.session.session import Session
 
 _PICKS = 3  # The third pick needs the predictions after the first two.
@@ -36,7 +36,7 @@ class Ahead:
 
     def _start_after(self, delay: float) -> None:
         self._session.worker.cancel("hover")
-        if self._player.playing and self._player.speed == FLAT_OUT:
+        if self._player.flat_out:
             self._guess()
         else:
             self._session.worker.cancel("ahead")

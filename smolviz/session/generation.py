@@ -1,12 +1,16 @@
 """The loop: predict, draw, append, and again."""
 
+import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import starmap
 from typing import TYPE_CHECKING
 
 from smolviz.model.engine import Context
 from smolviz.model.progress import Progress
+from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.draw import Pick, draw
-from smolviz.sampling.prediction import MOST_CANDIDATES, Prediction
+from smolviz.sampling.prediction import MOST_CANDIDATES, Floats, Prediction
 from smolviz.sampling.settings import Settings
 from smolviz.session.predictor import Forecast, Predictor, distribution_of
 
@@ -14,6 +18,9 @@ if TYPE_CHECKING:
     from smolviz.model.model import Model
 
 Round = dict[int, Pick]  # one new pick for each run that is still going
+
+# A batch's draws cost a third as much as its pass, and NumPy can do several at once.
+_cores = ThreadPoolExecutor(min(4, os.cpu_count() or 1), "draw")
 
 
 def full_notice(model: "Model", context: Context) -> str:
@@ -51,23 +58,31 @@ def generate(
         if len(group) > 1:
             yield from engine.read(context)
             batch = engine.fork(context, len(group), len(numbers))
-        forecasts = dict.fromkeys(group, first)
+        texts = dict.fromkeys(group, context)
+        scores: dict[int, Forecast | Floats] = dict.fromkeys(group, first)
         for number in numbers:
-            picks = {
-                run: draw(distribution_of(forecast, runs[run]), number, keep)
-                for run, forecast in forecasts.items()
-            }
-            yield picks
-            texts = {run: (*forecasts[run].context, pick.token) for run, pick in picks.items()}
-            going = {run: text for run, text in texts.items() if not stop_reason(model, text)}
-            if not going or number == numbers[-1]:
+            jobs = [(scores[run], text, runs[run], number, keep) for run, text in texts.items()]
+            drawn = (
+                _cores.map(_draw_from, *zip(*jobs, strict=True))
+                if batch
+                else starmap(_draw_from, jobs)
+            )
+            yield (picks := dict(zip(texts, drawn, strict=True)))
+            longer = {run: (*texts[run], pick.token) for run, pick in picks.items()}
+            texts = {run: text for run, text in longer.items() if not stop_reason(model, text)}
+            if not texts or number == numbers[-1]:
                 break
             if batch:
                 # A finished run keeps its row, and its result is ignored.
-                logits = batch([going[run][-1] if run in going else 0 for run in group])
-                forecasts = {
-                    run: Forecast(text, Prediction(logits[run - start]))
-                    for run, text in going.items()
-                }
+                logits = batch([texts[run][-1] if run in texts else 0 for run in group])
+                scores = dict(zip(group, logits, strict=True))
             else:
-                forecasts = {start: (yield from predictor.predict(going[start]))}
+                scores = {start: (yield from predictor.predict(texts[start]))}
+
+
+def _draw_from(
+    scores: Forecast | Floats, context: Context, settings: Settings, number: int, keep: int
+) -> Pick:
+    if isinstance(scores, Forecast):
+        return draw(distribution_of(scores, settings), number, keep)
+    return draw(Distribution(Prediction(scores), context, settings), number, keep)

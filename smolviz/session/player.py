@@ -36,6 +36,10 @@ class Player:
     def waiting(self) -> int:
         return len(self._presses)
 
+    @property
+    def flat_out(self) -> bool:
+        return self.playing and self.speed == FLAT_OUT
+
     def step(self) -> None:
         if self._session.hidden and self._session.distribution:
             self._session.reveal()

@@ -12,6 +12,7 @@ from smolviz.model.catalog import title_of
 from smolviz.model.progress import Progress
 from smolviz.session.events import Callback, Mailbox
 from smolviz.session.predictor import Predictor
+from smolviz.session.priority import yield_to_window
 
 
 @dataclass(eq=False)
@@ -76,6 +77,7 @@ class ModelSlot:
         return loading
 
     def _work(self, loading: Loading, may_download: bool) -> None:
+        yield_to_window()
         last_told = 0.0
 
         def report(progress: Progress) -> None:

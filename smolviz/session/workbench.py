@@ -1,5 +1,6 @@
 """The session, and the features that stand around it."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -26,6 +27,7 @@ Argument = TypeVar("Argument")
 
 class Workbench:
     def __init__(self) -> None:
+        sys.setswitchinterval(0.0005)  # The longest that the window waits for Python's lock.
         self.mailbox = Mailbox()
         self.disk = Background(self.mailbox)
         self.session = session = Session(self.mailbox)

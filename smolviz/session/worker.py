@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, Literal, TypeVar, get_args
 
 from smolviz.session.events import Mailbox
+from smolviz.session.priority import yield_to_window
 
 # Most urgent first. A job yields after each pass, so an urgent one waits for one pass at most.
 Channel = Literal[
@@ -70,6 +71,7 @@ class Worker:
         self._thread.join(patience)
 
     def _run(self) -> None:
+        yield_to_window()
         while True:
             with self._news:
                 self._news.wait_for(lambda: self._closing or self._most_urgent())

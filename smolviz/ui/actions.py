@@ -9,7 +9,8 @@ from PySide6.QtGui import QGuiApplication
 from smolviz.session.lesson_file import BUILT_IN
 from smolviz.session.preferences import ThemeName
 from smolviz.session.session import Notice
-from smolviz.session.view import Colouring, Tab
+from smolviz.session.view import Colouring
+from smolviz.ui.panels.tabs import TABS
 
 if TYPE_CHECKING:
     from smolviz.ui.window import Window
@@ -27,8 +28,6 @@ class Command(NamedTuple):
 
 # A menu's entry: a command, the title of a list that is filled when it opens, or a separator.
 Entry = Command | str | None
-
-_TAB_NAMES = ("Next token", "1,000 picks", "Runs", "Surprise", "Inside", "Compare")
 
 
 def menus(window: "Window") -> dict[str, list[Entry]]:
@@ -218,12 +217,9 @@ def _view(window: "Window") -> list[Entry]:
             lambda: window.preferences.theme == name,
         )
 
-    tabs = enumerate(zip(_TAB_NAMES, get_args(Tab), strict=True), 1)
+    tabs = enumerate(TABS.items(), 1)
     return [
-        *(
-            choice(name, "Show this tab.", "tab", tab, f"Ctrl+{number}")
-            for number, (name, tab) in tabs
-        ),
+        *(choice(name, tip, "tab", tab, f"Ctrl+{number}") for number, (tab, (name, tip)) in tabs),
         None,
         *(
             choice(

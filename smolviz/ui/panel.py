@@ -1,71 +1,82 @@
 """What panels have in common: they redraw once after any burst of changes, and only if visible."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QAction, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame
 
 from smolviz.session.events import Callback, Change
-from smolviz.session.player import FLAT_OUT
 from smolviz.session.preferences import Preferences
 from smolviz.session.workbench import Workbench
 from smolviz.ui.look import Look
 from smolviz.ui.shield import shielded
-from smolviz.ui.widgets.basics import column
 
 # While the model streams, painting more often than this only takes its cores away.
-_STREAMING_GAP = 0.1
+_STREAMING_GAP = 0.125
 _PRESENTED_BARS = 6
 _STREAMED = Change.TEXT | Change.NEXT | Change.SELECTION | Change.SCORES | Change.RUNS
+
+
+class _Batch:
+    """Panels that will redraw together."""
+
+    def __init__(self, parent: QObject, gap: float) -> None:
+        self.timer = QTimer(parent, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self.timer.timeout.connect(self.flush)
+        self.stale: dict[Panel, None] = {}
+        self._gap = gap
+        self._last = 0.0
+
+    def add(self, panel: "Panel") -> None:
+        if panel not in self.stale and panel.isVisible():
+            self.stale[panel] = None
+            if not self.timer.isActive():
+                self.timer.start(max(0, round((self._last + self._gap - time.monotonic()) * 1000)))
+
+    def flush(self) -> None:
+        self._last = time.monotonic()
+        stale, self.stale = self.stale, {}
+        for panel in stale:
+            if panel.isVisible():
+                panel.redraw()
 
 
 class Redraws(QObject):
     def __init__(self, bench: Workbench, parent: QObject) -> None:
         super().__init__(parent)
         self._bench = bench
-        self._stale: dict[Panel, None] = {}
+        self.now = _Batch(self, 0)
+        self.soon = _Batch(self, _STREAMING_GAP)
         self._endings: list[Callback] = []
-        self._last = 0.0
-        self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self.flush)
 
     @property
     def pending(self) -> bool:
-        return self._timer.isActive()
+        return self.now.timer.isActive() or self.soon.timer.isActive()
 
     def follow(self, panel: "Panel") -> None:
         listen = self._bench.session.listen
         self._endings += [
-            listen(panel.follows & _STREAMED, partial(self._mark_streamed, panel)),
-            listen(panel.follows & ~_STREAMED, partial(self.mark, panel)),
+            listen(panel.follows & _STREAMED, partial(self._add_streamed, panel)),
+            listen(panel.follows & ~_STREAMED, partial(self.now.add, panel)),
         ]
 
-    def mark(self, panel: "Panel", wait: float = 0) -> None:
-        if panel.isVisible():
-            self._stale[panel] = None
-            if not self._timer.isActive() or not wait:
-                self._timer.start(max(0, round((self._last + wait - time.monotonic()) * 1000)))
+    def _add_streamed(self, panel: "Panel") -> None:
+        streaming = self._bench.player.flat_out or panel.is_streaming()
+        (self.soon if streaming else self.now).add(panel)
 
-    def _mark_streamed(self, panel: "Panel") -> None:
-        player = self._bench.player
-        streaming = player.playing and player.speed == FLAT_OUT
-        self.mark(panel, _STREAMING_GAP if streaming else panel.slowest_gap())
-
-    def flush(self) -> None:
-        self._last = time.monotonic()
-        stale, self._stale = self._stale, {}
-        for panel in stale:
-            if panel.isVisible():
-                panel.redraw()
+    def hurry(self) -> None:
+        """When a stream ends, its last state does not wait."""
+        if self.soon.stale and not self._bench.player.playing:
+            self.soon.timer.start(0)
 
     def end(self) -> None:
-        self._timer.stop()
-        self._stale.clear()
+        for batch in (self.now, self.soon):
+            batch.timer.stop()
+            batch.stale.clear()
         while self._endings:
             self._endings.pop()()
 
@@ -115,39 +126,12 @@ class Panel(QFrame):
             return session.work.prompt.hint
         return "Reading the text…" if session.next.progress else ""
 
-    def slowest_gap(self) -> float:
-        """Seconds that this panel's streamed changes may wait."""
-        return 0
+    def is_streaming(self) -> bool:
+        """Whether this panel's news is coming faster than is worth painting."""
+        return False
 
     def showEvent(self, event: QShowEvent) -> None:
         self.redraw()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.stage.redraws.mark(self)
-
-
-class Page(NamedTuple):
-    name: str
-    tip: str
-    make: Callable[[Stage], Panel]
-
-
-class Pages(QWidget):
-    """One panel of several. Each is built when first shown, which keeps the launch quick."""
-
-    def __init__(self, stage: Stage) -> None:
-        super().__init__()
-        self._stage = stage
-        self._built: dict[Page, Panel] = {}
-        self._box = column(stage.look)
-        self.setLayout(self._box)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-
-    def turn_to(self, page: Page) -> None:
-        for other, panel in self._built.items():
-            if other is not page:
-                panel.hide()
-        if page not in self._built:
-            self._built[page] = page.make(self._stage)
-            self._box.addWidget(self._built[page])
-        self._built[page].show()
+        self.stage.redraws.now.add(self)

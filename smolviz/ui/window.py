@@ -58,6 +58,7 @@ class Window(QMainWindow):
         self._endings = [
             bench.session.listen(commands, self._menus.refresh),
             bench.session.listen(Change.FILE, self._name_file),
+            bench.session.listen(Change.PLAYER, self._redraws.hurry),
         ]
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._rebuild)
         self._name_file()
@@ -126,7 +127,7 @@ class Window(QMainWindow):
     def find_token(self) -> None:
         if not self.focus_on("find"):
             self.bench.session.change_view(tab="next")
-            self._redraws.flush()
+            self._redraws.now.flush()
             self.focus_on("find")
 
     # Events

@@ -30,6 +30,15 @@ class Bar(NamedTuple):
     likely: tuple[float, float] | None = None
 
 
+_EVERYWHERE = QRectF(0, 0, 100_000, 100_000)
+
+
+class _Bars(pg.BarGraphItem):
+    def boundingRect(self) -> QRectF:
+        """Working out the true bounds takes longer than painting the bars."""
+        return _EVERYWHERE
+
+
 @shielded
 class _Text(pg.GraphicsObject):
     """Everything but the bars. pyqtgraph's own text items would read a token as HTML."""
@@ -39,7 +48,7 @@ class _Text(pg.GraphicsObject):
         self._paint = chart.paint_text
 
     def boundingRect(self) -> QRectF:
-        return QRectF(0, 0, 100_000, 100_000)
+        return _EVERYWHERE
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         self._paint(painter)
@@ -68,14 +77,13 @@ class BarChart(pg.GraphicsView):
         self._colours = colours | {"removed": look.faint, "others": look.faint}
         self._brushes = {kind: QBrush(colour) for kind, colour in self._colours.items()}
         self._pens = {kind: self._rounding(colour) for kind, colour in self._colours.items()}
-        self.item = pg.BarGraphItem(
-            x0=[0], width=[0], y0=[0], height=[0], pen=QPen(Qt.PenStyle.NoPen)
-        )
+        self.item = _Bars(x0=[0], width=[0], y0=[0], height=[0], pen=QPen(Qt.PenStyle.NoPen))
         self._text = _Text(self)
         self.addItem(self.item)
         self.addItem(self._text)
         self.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        # It asks for its own paint. The scene would ask for a second.
+        self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAcceptDrops(False)
         self.setMinimumWidth(look.px(120))

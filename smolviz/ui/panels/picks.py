@@ -12,7 +12,7 @@ from smolviz.ui.charts.bars import Bar, BarChart
 from smolviz.ui.dialogs.files import CSV, ask_to_save
 from smolviz.ui.figures import caption, figure
 from smolviz.ui.panel import Panel, Stage
-from smolviz.ui.widgets.basics import Button, Caption, column, label, row, scrolling
+from smolviz.ui.widgets.basics import Button, Caption, Choices, column, label, row, scrolling
 from smolviz.ui.widgets.number_field import NumberField
 
 _COUNTS = (1, 10, 100, 1000, MOST_PICKS)
@@ -27,17 +27,8 @@ class PicksPanel(Panel):
         self._wanted = self._rolled = (0, 0)  # a seed and a count
         self._rolls: Floats = sorted_rolls(0, 0)
         self._tallies: list[Tally] = []
-        self._buttons = [
-            Button(
-                f"{count:,}",
-                f"Draw {counted(count, 'time')}.",
-                partial(self._draw, count),
-                "choice",
-            )
-            for count in _COUNTS
-        ]
-        for button in self._buttons:
-            button.setCheckable(True)
+        options = ((f"{count:,}", f"Draw {counted(count, 'time')}.") for count in _COUNTS)
+        self._choices = Choices(options, lambda index: self._draw(_COUNTS[index]))
         self._count = NumberField(
             "Number of picks", "Any number up to a million.", (1, MOST_PICKS), self._draw
         )
@@ -50,7 +41,7 @@ class PicksPanel(Panel):
         )
         export = Button("Export CSV…", "Save these counts as a table.", self._ask_where, "quiet")
         controls = row(
-            look, label("Draw", "small"), *self._buttons, self._count, None, export, gap=4
+            look, label("Draw", "small"), *self._choices.buttons, self._count, None, export, gap=4
         )
         self.setLayout(
             column(look, self._title, self._hint, (scrolling(self.chart), 1), controls, gap=3)
@@ -58,7 +49,6 @@ class PicksPanel(Panel):
 
     def _draw(self, count: int) -> None:
         self.session.change_view(picks=count)
-        self.redraw()
 
     def _captions(self) -> list[str]:
         text, about = caption(self.session)
@@ -80,8 +70,7 @@ class PicksPanel(Panel):
     def redraw(self) -> None:
         session, count = self.session, self.session.view.picks
         self._count.show_value(count)
-        for button, each in zip(self._buttons, _COUNTS, strict=True):
-            button.setChecked(each == count)
+        self._choices.show_chosen(_COUNTS.index(count) if count in _COUNTS else None)
         self._title.say(f"The same draw, {counted(count, 'time')}")
         self._hint.say_first_that_fits(
             "Bar: how often it came up.  Tick: expected.  Line: where 95 in 100 such experiments "

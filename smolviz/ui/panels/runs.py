@@ -100,8 +100,8 @@ class RunsPanel(Panel):
         foot = row(look, (self._hint, 1), self._export)
         self.setLayout(column(look, controls, (self.cards, 9), (self._plots, 4), foot, gap=4))
 
-    def slowest_gap(self) -> float:
-        return 0.12 if self.bench.runs.running else 0
+    def is_streaming(self) -> bool:
+        return self.bench.runs.running
 
     def _set_each(self, count: int) -> None:
         self._each = count

@@ -25,7 +25,7 @@ class StatusPanel(Panel):
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)
-        self.line = Caption(self.look)
+        self.line = Caption(self.look, on_card=False)
         self._timed: object = None
         self._expiry = Timer(self.bench.mailbox, self._expire)
         self._stages = ""

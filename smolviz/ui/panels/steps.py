@@ -118,9 +118,14 @@ class StepsPanel(Panel):
         moved = [work.place, self.session.selected] != self._shown
         self._shown = [work.place, self.session.selected]
         self.rows.current = self.session.focus - len(work.prompt.tokens)
-        self.rows.show_cells(len(work.steps), self.look.px(30))
+        self.rows.show_cells(len(work.steps), self.look.px(30), repaint=False)
         if moved and self.rows.current >= 0:
             self.rows.reveal(self.rows.current)
+        self.rows.repaint_changed(self._appearance)
+
+    def _appearance(self, index: int) -> object:
+        step = self.session.work.steps[index]
+        return step, index == self.rows.current, len(step.parent.children)
 
     def _paint(self, painter: QPainter, rect: QRectF, index: int) -> None:
         if not (step := self._step(index)):

@@ -1,31 +1,29 @@
 """The card of tabs."""
 
+from functools import cached_property
+
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QTabBar
 
 from smolviz.session.events import Change
 from smolviz.session.view import Tab
-from smolviz.ui.panel import Page, Pages, Panel, Stage
-from smolviz.ui.panels.compare import ComparePanel
-from smolviz.ui.panels.inside import InsidePanel
-from smolviz.ui.panels.next_token import NextTokenPanel
-from smolviz.ui.panels.picks import PicksPanel
-from smolviz.ui.panels.runs import RunsPanel
-from smolviz.ui.panels.surprise import SurprisePanel
+from smolviz.ui.pages import Maker, Pages
+from smolviz.ui.panel import Panel, Stage
+from smolviz.ui.shield import shielded
 from smolviz.ui.widgets.basics import column, described, row, rule, tooltip
 
-TABS: dict[Tab, Page] = {
-    "next": Page(
-        "Next token", "The chances for the coming token, and the last pick.", NextTokenPanel
-    ),
-    "picks": Page("1,000 picks", "Draw the next token many times without moving on.", PicksPanel),
-    "runs": Page("Runs", "Several continuations of this text, side by side.", RunsPanel),
-    "surprise": Page("Surprise", "How well the model expected each token.", SurprisePanel),
-    "inside": Page("Inside", "Follow one token through the model.", InsidePanel),
-    "compare": Page("Compare", "A second model on the same text.", ComparePanel),
+TABS: dict[Tab, tuple[str, str]] = {
+    "next": ("Next token", "The chances for the coming token, and the last pick."),
+    "picks": ("1,000 picks", "Draw the next token many times without moving on."),
+    "runs": ("Runs", "Several continuations of this text, side by side."),
+    "surprise": ("Surprise", "How well the model expected each token."),
+    "inside": ("Inside", "Follow one token through the model."),
+    "compare": ("Compare", "A second model on the same text."),
 }
 
 
+@shielded
 class Tabs(Panel):
     follows = Change.VIEW
 
@@ -37,17 +35,39 @@ class Tabs(Panel):
         self.bar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.bar.setUsesScrollButtons(False)
         self.bar.setElideMode(Qt.TextElideMode.ElideRight)
-        for page in TABS.values():
-            self.bar.setTabToolTip(self.bar.addTab(page.name), tooltip(page.tip))
+        for name, tip in TABS.values():
+            self.bar.setTabToolTip(self.bar.addTab(name), tooltip(tip))
         self.bar.currentChanged.connect(
             lambda index: self.session.change_view(tab=list(TABS)[index])
         )
         self._pages = Pages(stage)
+        self._has_painted = False
         head = row(look, self.bar, margins=(14, 0, 0, 0))
         body = column(look, self._pages, margins=(14, 8, 12, 8))
         self.setLayout(column(look, head, rule(), (body, 1), gap=0))
 
+    @cached_property
+    def _makers(self) -> dict[Tab, Maker]:
+        """pyqtgraph is slow to import, so the window is on screen before these are."""
+        from smolviz.ui.panels import compare, inside, next_token, picks, runs, surprise
+
+        return {
+            "next": next_token.NextTokenPanel,
+            "picks": picks.PicksPanel,
+            "runs": runs.RunsPanel,
+            "surprise": surprise.SurprisePanel,
+            "inside": inside.InsidePanel,
+            "compare": compare.ComparePanel,
+        }
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self._has_painted:
+            self._has_painted = True
+            self.stage.redraws.now.add(self)
+
     def redraw(self) -> None:
         tab = self.session.view.tab
         self.bar.setCurrentIndex(list(TABS).index(tab))
-        self._pages.turn_to(TABS[tab])
+        if self._has_painted:
+            self._pages.turn_to(self._makers[tab])

@@ -1,7 +1,8 @@
 """Small controls and layouts. Text is always plain, and every control says what it is for."""
 
 import html
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
@@ -114,7 +115,13 @@ class Caption(QWidget):
     """One line that changes often. Unlike a label, it never makes the window lay itself out."""
 
     def __init__(
-        self, look: Look, text: str = "", *, size: float = 12.5, bold: bool = False, anchor: int = 0
+        self,
+        look: Look,
+        *,
+        size: float = 12.5,
+        bold: bool = False,
+        anchor: int = 0,
+        on_card: bool = True,
     ) -> None:
         super().__init__()
         self.text = ""
@@ -123,7 +130,8 @@ class Caption(QWidget):
         self._anchor = anchor
         self.setFixedHeight(round(self._face.height) + look.px(2))
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self.say(text)
+        self._ground = look.card if on_card else look.window
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
     def say(self, text: str, colour: QColor | None = None) -> None:
         if text != self.text:
@@ -140,6 +148,7 @@ class Caption(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
+            painter.fillRect(event.rect(), self._ground)
             x, y = self.width() * self._anchor, self.height() / 2
             self._face.draw(painter, self.text, x, y, self._colour, self._anchor, self.width())
 
@@ -181,6 +190,29 @@ class Button(QPushButton):
 
 
 @shielded
+class Choices:
+    """A row of buttons, one of which is on."""
+
+    def __init__(
+        self, options: Iterable[tuple[str, str]], on_choice: Callable[[int], object]
+    ) -> None:
+        self._on_choice = on_choice
+        self.buttons = [
+            Button(name, tip, partial(self._choose, index), "choice")
+            for index, (name, tip) in enumerate(options)
+        ]
+        for button in self.buttons:
+            button.setCheckable(True)
+
+    def _choose(self, index: int) -> None:
+        self.show_chosen(index)
+        self._on_choice(index)
+
+    def show_chosen(self, chosen: int | None) -> None:
+        for index, button in enumerate(self.buttons):
+            button.setChecked(index == chosen)
+
+
 class Switch(QCheckBox):
     def __init__(self, text: str, tip: str, on_switch: Callable[[bool], object]) -> None:
         super().__init__(text)

@@ -1,10 +1,10 @@
 """Tokens as chips that wrap and scroll. Only the rows in view are painted."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QPoint, QRectF, QSize, Qt
+from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import (
     QColor,
     QPainter,
@@ -63,6 +63,7 @@ class Chips(Pointable):
         self._lay_out(same)
         if changed and tokens:
             self.reveal(len(tokens) - 1)
+        self.repaint_changed(self._dress)
 
     def allow_rows(self, count: int) -> None:
         if count != self._most_rows:
@@ -75,6 +76,18 @@ class Chips(Pointable):
     def rect_of(self, position: int) -> QRectF:
         top = self._rows[position] * self._row_height - self.verticalScrollBar().value() + 1
         return QRectF(self._lefts[position], top, self._widths[position], self._chip_height)
+
+    def area_of(self, index: int) -> QRect:
+        margin = self._look.px(9)
+        below = self._row_height - self._chip_height - 1
+        return self.rect_of(index).toAlignedRect().adjusted(-margin, -1, margin, below)
+
+    def in_view(self) -> range:
+        return self._between(self.verticalScrollBar().value(), self.height())
+
+    def _between(self, top: int, height: int) -> range:
+        first, last = top // self._row_height, (top + height - 1) // self._row_height
+        return range(bisect_left(self._rows, first), bisect_right(self._rows, last))
 
     def index_at(self, point: QPoint) -> int | None:
         line = (point.y() + self.verticalScrollBar().value()) // self._row_height
@@ -104,6 +117,8 @@ class Chips(Pointable):
         look = self._look
         self._laid_out_width = self.width()
         room, gap = self.width() - look.px(12), look.px(6)
+        if start < len(self._rows) or self._characters:
+            self.viewport().update()
         del self._lefts[start:], self._rows[start:]
         x, line = 1.0, 0
         if start:
@@ -116,7 +131,6 @@ class Chips(Pointable):
             self._rows.append(line)
             x += self._widths[position] + gap
         self._fit()
-        self.viewport().update()
 
     def _fit(self) -> None:
         rows = self._rows[-1] + 1 if self._rows else 1
@@ -136,7 +150,10 @@ class Chips(Pointable):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
             painter.fillRect(event.rect(), self._look.card)
-            self._paint(painter, self.verticalScrollBar().value(), self.height())
+            region = event.region()
+            self._paint(
+                painter, [at for at in self.in_view() if region.intersects(self.area_of(at))]
+            )
 
     def figure_size(self) -> QSize:
         rows = self._rows[-1] + 1 if self._rows else 1
@@ -148,14 +165,12 @@ class Chips(Pointable):
         top = min(bar.value(), bar.maximum() + self.height() - height)
         top -= top % self._row_height
         painter.translate(0, bar.value() - top)
-        self._paint(painter, top, height)
+        self._paint(painter, self._between(top, height))
 
-    def _paint(self, painter: QPainter, top: int, height: int) -> None:
+    def _paint(self, painter: QPainter, positions: Sequence[int]) -> None:
         look, small = self._look, self._look.face(11)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        first = bisect_left(self._rows, top // self._row_height)
-        last = bisect_right(self._rows, (top + height - 1) // self._row_height)
-        for position in range(first, last):
+        for position in positions:
             rect, chip, token = self.rect_of(position), self._dress(position), self.tokens[position]
             special = self._vocabulary.piece(token).special
             outline = chip.outline or (look.muted if special else None)
@@ -173,7 +188,7 @@ class Chips(Pointable):
             if position == self._divider and self._lefts[position] > 1:
                 bar = QRectF(rect.left() - look.px(8), rect.top(), 1.5, rect.height() + look.px(14))
                 painter.fillRect(bar, look.faint)
-        for position in range(first, min(last + 3, len(self.tokens))):
+        for position in range(positions[0], positions[-1] + 4) if positions else ():
             if position in self._characters:
                 self._join(painter, position)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QPoint, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
@@ -21,11 +21,29 @@ class Pointable(QAbstractScrollArea):
         self.current = -1
         self.pressed_at = QPoint(-1, -1)
         self.tip_for: Callable[[int], str] = lambda _: ""
+        self._appearances: dict[int, object] = {}
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
     def index_at(self, point: QPoint) -> int | None:
         raise NotImplementedError
+
+    def in_view(self) -> range:
+        raise NotImplementedError
+
+    def area_of(self, index: int) -> QRect:
+        """All that an item may paint."""
+        raise NotImplementedError
+
+    def repaint_changed(self, appearance: Callable[[int], object]) -> None:
+        """Repaint only the items that look different from last time."""
+        before, self._appearances = self._appearances, {at: appearance(at) for at in self.in_view()}
+        for index, now in self._appearances.items():
+            if before.get(index) != now:
+                self.viewport().update(self.area_of(index))
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        self.viewport().scroll(dx, dy)
 
     def scroll_to(self, top: int, height: int) -> None:
         bar = self.verticalScrollBar()

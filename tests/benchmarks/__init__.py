@@ -1,0 +1,1 @@
+"""Timings. Run them with nothing else going on: python -m tests.benchmarks"""

@@ -1,0 +1,139 @@
+"""The headline timings, through the real window."""
+
+import itertools
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import psutil
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from smolviz.session.events import Change
+from tests.benchmarks.peer_timings import CONTEXTS, RUN_STEPS, RUNS
+from tests.benchmarks.stopwatch import percentile, prose, rest, until_painted
+from tests.made_up import wide_model
+
+
+def read_weights_once():
+    """The best time in which all cores can read as many bytes as the weights take."""
+    cores = psutil.cpu_count(logical=False)
+    parts = np.array_split(np.ones(134_515_008, np.float32), cores)
+    times = []
+    with ThreadPoolExecutor(cores) as pool:
+        for read in (np.max, lambda part: part @ part) * 10:
+            start = time.perf_counter()
+            list(pool.map(read, parts))
+            times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def steps(driver):
+    times = []
+    for _ in range(40):
+        rest(0.25)
+        press = lambda: QTest.keyClick(driver.window, Qt.Key.Key_Right)  # noqa: E731
+        times.append(until_painted(driver, press, lambda: driver.session.next.forecast))
+    driver.press("Ctrl+0")
+    return percentile(times, 0.5)
+
+
+def control_moves(
+    driver, names=("Temperature dial", "Top-k", "Top-p", "Min-p", "Repetition penalty")
+):
+    """The 95th percentile of the slowest control. Each is left switched on for the next."""
+    slowest = 0
+    for name in names:
+        control, times = driver.find(name), []
+        control.setValue(control.maximum() // (8 if name == "Min-p" else 2))
+        for key in ([Qt.Key.Key_Up] * 10 + [Qt.Key.Key_Down] * 10) * 3:
+            rest(0.016)
+            times.append(until_painted(driver, lambda: QTest.keyClick(control, key)))  # noqa: B023
+        slowest = max(slowest, percentile(times, 0.95))
+    driver.session.change_settings(temperature=0.8, top_k=0, top_p=1, min_p=0, repetition_penalty=1)
+    return slowest
+
+
+def dial(driver):
+    driver.click("Step", 3)
+    timings = {"controls": control_moves(driver)}
+    driver.enter("Bars", 50)
+    timings["controls, 50 bars"] = control_moves(driver)
+    driver.enter("Length limit", 5000)
+    speed = driver.find("Speed")
+    speed.setValue(speed.maximum())
+
+    def keep_playing():
+        if not driver.bench.player.playing:
+            driver.bench.mailbox.post(driver.bench.player.toggle)
+
+    stop = driver.session.listen(Change.PLAYER, keep_playing)
+    driver.bench.player.toggle()
+    timings["controls, 50 bars, playing"] = control_moves(driver)
+    stop()
+    driver.bench.player.pause()
+    driver.enter("Bars", 10)
+    driver.press("Ctrl+N")
+    return timings
+
+
+def flat_out(driver, length, count=64):
+    """Seconds per token, from the press of Play, at the best of three tries."""
+    session, player, times = driver.session, driver.bench.player, []
+    driver.paste(prose(length))
+    driver.enter("Length limit", count)
+    for seed in itertools.count():
+        driver.enter("Seed", seed)
+        seconds = until_painted(driver, player.toggle, lambda: not player.playing)
+        if len(session.work.steps) == count:
+            times.append(seconds / (count - 2))  # Two were ready before the press.
+        driver.press("Ctrl+0")
+        if len(times) == 3:
+            return min(times)
+
+
+def runs(driver):
+    driver.press("Ctrl+N")
+    driver.tab("Runs")
+    driver.enter("Runs each", RUNS)
+    driver.enter("Tokens per run", RUN_STEPS)
+    driver.enter("Temperatures", 0.8, confirm=False)
+    rates, made = [], driver.bench.runs
+    for _ in range(3):
+        seconds = until_painted(
+            driver, lambda: driver.click("Run", settle=False), lambda: not made.running
+        )
+        rates.append(sum(len(run.picks) for run in made.runs) / seconds)
+    driver.tab("Next token")
+    return percentile(rates, 0.5)
+
+
+def keystrokes(driver):
+    driver.paste(prose(2000))
+    editor, times = driver.find("Prompt"), []
+    for letter in " and then the unexpected happened":
+        rest(0.2)
+        type_it = lambda: QTest.keyClicks(editor, letter)  # noqa: B023, E731
+        times.append(until_painted(driver, type_it, lambda: driver.session.next.forecast))
+    driver.settle()
+    driver.bench.inside.time_cache()
+    driver.settle()
+    return {
+        "keystroke": percentile(times, 0.5),
+        "pass at 2000": driver.bench.inside.timing.with_cache,
+    }
+
+
+def measure(driver):
+    timings = {"step": steps(driver)} | dial(driver)
+    timings["read weights"] = read_weights_once()
+    timings |= {f"token {length}": flat_out(driver, length) for length in CONTEXTS}
+    timings |= {"runs": runs(driver)} | keystrokes(driver)
+    driver.press("Ctrl+N")
+    with tempfile.TemporaryDirectory() as folder:
+        driver.use_model(wide_model(Path(folder), vocabulary=150_000))
+        driver.click("Step", 3)
+        timings["controls, 150,000 tokens"] = control_moves(driver)
+    return timings

@@ -1,0 +1,61 @@
+"""A virtual X screen whose pixels can be read, for watching smolviz from outside."""
+
+import os
+import subprocess
+import tempfile
+import time
+import tomllib
+from pathlib import Path
+
+import numpy as np
+
+_THEMES = Path(__file__).parents[1] / "resources" / "themes.toml"
+_BAR_COLOUR = int(tomllib.loads(_THEMES.read_text("utf-8"))["light"]["accent"][1:], 16)
+
+
+class Screen:
+    def __init__(self, width=1440, height=900):
+        self._folder = tempfile.TemporaryDirectory()
+        reader, writer = os.pipe()
+        options = ["-displayfd", str(writer), "-fbdir", self._folder.name, "-noreset"]
+        self._server = subprocess.Popen(
+            ["Xvfb", *options, "-nolisten", "tcp", "-screen", "0", f"{width}x{height}x24"],
+            pass_fds=[writer],
+            stderr=subprocess.DEVNULL,
+        )
+        os.close(writer)
+        with os.fdopen(reader) as announcement:
+            self.display = f":{announcement.readline().strip()}"
+        file = Path(self._folder.name, "Xvfb_screen0")
+        header = file.stat().st_size - 4 * width * height
+        self.pixels = np.memmap(file, np.uint32, "r", header, (height, width))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+    def close(self):
+        self._server.terminate()
+        self._server.wait()
+        self._folder.cleanup()
+
+    def shows_window(self):
+        return bool(self.pixels[450, 720] & 0xFFFFFF)
+
+    def shows_bars(self):
+        """Whether the left chart of a 1440x900 window has a bar of some length."""
+        return np.count_nonzero(self.pixels[310:480, 380] & 0xFFFFFF == _BAR_COLOUR) > 12
+
+    def wait_for(self, condition, process, seconds=300):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert process.poll() is None, f"smolviz ended early with status {process.returncode}"
+            assert time.monotonic() < deadline, "waited in vain"
+            time.sleep(0.003)
+
+    def keys(self, *keys):
+        """Real key presses. With no window manager they go to the window under the pointer."""
+        command = ["xdotool", "mousemove", "900", "45", "click", "1", "key", "--delay", "60", *keys]
+        subprocess.run(command, env=os.environ | {"DISPLAY": self.display}, check=True)
