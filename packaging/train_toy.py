@@ -2,7 +2,7 @@
 
     python packaging/train_toy.py BOOK.txt [BOOK.txt ...] [--out resources/toy]
 
-It needs PyTorch and tokenizers 0.x, which tests/reference/requirements.txt lists. The model is
+It needs PyTorch and tokenizers 0.x: use the environment of tests/reference. The model is
 saved at three moments, as ordinary Hugging Face folders, so that people can see what training does.
 """
 

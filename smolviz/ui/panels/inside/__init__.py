@@ -1,7 +1,5 @@
 """The Inside tab: the path that a token takes, one idea at a time."""
 
-from functools import partial
-
 from smolviz.session.events import Change
 from smolviz.session.view import InsidePage
 from smolviz.ui.pages import Page, Pages
