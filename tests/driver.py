@@ -7,9 +7,20 @@ from pathlib import Path
 from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QPoint, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QTabBar, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QFileDialog,
+    QLabel,
+    QLineEdit,
+    QMenu,
+    QTabBar,
+    QWidget,
+)
 
 from smolviz.session.workbench import Workbench
+from smolviz.ui.widgets.basics import Caption
+from smolviz.ui.widgets.pointable import Pointable
 from smolviz.ui.window import Window
 
 LEFT = Qt.MouseButton.LeftButton
@@ -40,7 +51,8 @@ class Driver:
         self.bench.start(file, prompt, model)
         self.session = self.bench.session
         self.window = Window(self.bench)
-        self.window.resize(*size)
+        if size:
+            self.window.resize(*size)
         self.window.show()
         self.activate()
         if settle:
@@ -70,9 +82,9 @@ class Driver:
     def controls(self, kind=QWidget):
         return [each for each in self.window.findChildren(kind) if each.isVisible()]
 
-    def find(self, name):
-        found = [each for each in self.controls() if each.accessibleName() == name]
-        found = [each for each in found if type(each).__name__ not in ("Caption", "QLabel")]
+    def find(self, name, kind=QWidget):
+        found = [each for each in self.controls(kind) if each.accessibleName() == name]
+        found = [each for each in found if not isinstance(each, Caption | QLabel)]
         assert found, f"nothing on screen is called {name!r}"
         return found[-1]
 
@@ -141,26 +153,37 @@ class Driver:
         self.settle()
 
     def click_item(self, name, index, double=False):
-        view = self.find(name)
+        view = self.find(name, Pointable)
         view.reveal(index)
         click = QTest.mouseDClick if double else QTest.mouseClick
         click(view.viewport(), LEFT, pos=view.rect_of(index).center().toPoint())
         self.settle()
 
-    def menu(self, text, settle=True):
+    def menu(self, text, entry=None):
+        """`entry` chooses from a list that is filled when it opens."""
         actions = self.window.findChildren(QAction)
-        next(each for each in actions if each.text().replace("&", "").startswith(text)).trigger()
-        if settle:
-            self.settle()
+        action = next(each for each in actions if each.text().replace("&", "").startswith(text))
+        if entry is not None:
+            (listed,) = [
+                each for each in self.window.findChildren(QMenu) if each.menuAction() is action
+            ]
+            listed.aboutToShow.emit()
+            action = listed.actions()[entry]
+        action.trigger()
+        self.settle()
 
-    def answer_file_dialog(self, path):
+    def wait_for_text(self, text):
+        wait_until(lambda: text in self.texts())
+
+    def answer_file_dialog(self, path, settle=True):
         wait_until(lambda: self.controls(QFileDialog))
         (dialog,) = self.controls(QFileDialog)
         dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
         dialog.accept()
-        self.settle()
         self.activate()
+        if settle:
+            self.settle()
 
     def export(self, path, *choices):
         self.press("Ctrl+E")

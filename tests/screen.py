@@ -14,10 +14,11 @@ _BAR_COLOUR = int(tomllib.loads(_THEMES.read_text("utf-8"))["light"]["accent"][1
 
 
 class Screen:
-    def __init__(self, width=1440, height=900):
+    def __init__(self, width=1440, height=900, until_unused=False):
         self._folder = tempfile.TemporaryDirectory()
         reader, writer = os.pipe()
-        options = ["-displayfd", str(writer), "-fbdir", self._folder.name, "-noreset"]
+        options = ["-displayfd", str(writer), "-fbdir", self._folder.name]
+        options.append("-terminate" if until_unused else "-noreset")
         self._server = subprocess.Popen(
             ["Xvfb", *options, "-nolisten", "tcp", "-screen", "0", f"{width}x{height}x24"],
             pass_fds=[writer],

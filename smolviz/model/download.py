@@ -68,7 +68,7 @@ class _Download:
         self._done = 0
         self._total = CATALOG[name].download_bytes if name in CATALOG else 0
         self.update(0)
-        api = hub.HfApi()
+        self._api = api = hub.HfApi()
         self._revision = str(
             api.model_info(self._repository, revision=wanted or None, timeout=20).sha
         )
@@ -112,7 +112,7 @@ class _Download:
         bar: Any = self._start_bar
         for path in paths:
             before = self._done
-            hub.hf_hub_download(
+            self._api.hf_hub_download(
                 self._repository,
                 path,
                 revision=self._revision,

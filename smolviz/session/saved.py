@@ -1,6 +1,6 @@
 """The .smolviz file. docs/formats.md describes it."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -127,36 +127,41 @@ def _parse(text: str | bytes, name: str) -> _Document:
 
 def _assemble(documents: list[_Document]) -> tuple[Work, Settings]:
     records: dict[tuple[str, str], ModelRecord] = {}
-    places: dict[int, Place] = {}
-    known: dict[int, dict[int, Piece]] = {}  # for each place, the pieces of its model
-    tree, decoder = Tree(), msgspec.json.Decoder(_Step)
+    prompts: dict[int, tuple[ModelRecord, _Prompt]] = {}
     for document in documents:
         listed = [_merge_model(records, model) for model in document.models]
-        for saved in document.prompts:
-            _expect(saved.model < len(listed), f"prompt {saved.id} names no model")
-            _expect(len(saved.verdicts) < max(1, len(saved.tokens)), "a prompt has extra scores")
-            new = Prompt(listed[saved.model], saved.text, saved.chat, saved.tokens)
-            prompt = places.setdefault(saved.id, new)
-            if not isinstance(prompt, Prompt) or prompt.tokens != saved.tokens:
-                raise ValueError(f"the id {saved.id} is used twice")
-            prompt.verdicts[:] = saved.verdicts
-            known[saved.id] = prompt.model.vocabulary.pieces if prompt.tokens else {}
-            _expect_known(prompt.tokens, known[saved.id])
-        for number, raw in enumerate(document.steps):
-            try:
-                step = decoder.decode(raw)
-            except msgspec.ValidationError as error:
-                raise ValueError(f"in step {number}: {error}") from error
-            _expect(step.id not in places, f"the id {step.id} is used twice")
-            _expect(step.parent in places, f"step {number} follows nothing before it")
-            known[step.id] = known[step.parent]
-            _expect_known(step.pick.candidates.tokens, known[step.id])
-            places[step.id] = Step(places[step.parent], step.pick)
-            tree.attach(places[step.id])
+        for each in document.prompts:
+            _expect(each.model < len(listed), f"prompt {each.id} names no model")
+            prompts[each.id] = listed[each.model], each
+    places: dict[int, Place] = {}
+    known: dict[int, dict[int, Piece]] = {}  # for each place, the pieces of its model
+    for number, (record, saved) in sorted(prompts.items()):
+        _expect(len(saved.verdicts) < max(1, len(saved.tokens)), f"prompt {number} has extra scores")
+        known[number] = record.vocabulary.pieces if saved.tokens else {}
+        _expect_known(saved.tokens, known[number])
+        places[number] = Prompt(record, saved.text, saved.chat, saved.tokens, "", saved.verdicts)
+    tree = Tree()
+    for step in sorted(_steps(documents), key=lambda step: step.id):
+        _expect(step.id not in places, f"the id {step.id} is used twice")
+        _expect(step.parent in places, f"step {step.id} follows nothing before it")
+        known[step.id] = known[step.parent]
+        _expect_known(step.pick.candidates.tokens, known[step.id])
+        places[step.id] = Step(places[step.parent], step.pick)
+        tree.attach(places[step.id])
     last = documents[-1]
     _expect(last.current in places, "its current place does not exist")
     tree.prompts = [each for each in places.values() if isinstance(each, Prompt) and each.children]
     return Work(places[last.current], tree), last.settings
+
+
+def _steps(documents: list[_Document]) -> Iterator[_Step]:
+    decoder = msgspec.json.Decoder(_Step)
+    for document in documents:
+        for index, raw in enumerate(document.steps):
+            try:
+                yield decoder.decode(raw)
+            except msgspec.ValidationError as error:
+                raise ValueError(f"in steps[{index}]: {error}") from error
 
 
 def _merge_model(records: dict[tuple[str, str], ModelRecord], model: _Model) -> ModelRecord:

@@ -29,7 +29,7 @@ class BranchesPanel(Panel):
             "Click a branch to go to its end. The chance is the model's own, for all the steps "
             "up to there."
         )
-        self.rows = described(Cells(self.look, self._paint), "Branches", tip)
+        self.rows = described(Cells(self.look, self._paint), "Tree of branches", tip)
         self.rows.tip_for = self._tip
         self.rows.chosen.connect(self._go_to)
         give_menu(self.rows, self._fill_menu)

@@ -39,7 +39,7 @@ class PicksPanel(Panel):
         self.chart = figure(
             stage, BarChart(look, value_room=76), "Repeated picks", tip, self._captions
         )
-        export = Button("Export CSV…", "Save these counts as a table.", self._ask_where, "quiet")
+        export = Button("Export picks…", "Save these counts as a table.", self._ask_where, "quiet")
         controls = row(
             look, label("Draw", "small"), *self._choices.buttons, self._count, None, export, gap=4
         )

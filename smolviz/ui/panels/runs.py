@@ -95,7 +95,7 @@ class RunsPanel(Panel):
         self._plots = framed(row(look, self._shares, self._bits))
         self._hint = Caption(look)
         self._export = Button(
-            "Export CSV…", "Save every run as a table.", self._ask_layout, "quiet"
+            "Export runs…", "Save every run as a table.", self._ask_layout, "quiet"
         )
         foot = row(look, (self._hint, 1), self._export)
         self.setLayout(column(look, controls, (self.cards, 9), (self._plots, 4), foot, gap=4))

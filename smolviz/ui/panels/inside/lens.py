@@ -45,7 +45,7 @@ class LensPanel(FindingsPanel):
         )
         self.plot.rank_upwards()
         export = Button(
-            "Export CSV…", "Save each layer's top tokens as a table.", self._ask_where, "quiet"
+            "Export layers…", "Save each layer's top tokens as a table.", self._ask_where, "quiet"
         )
         body = row(look, (self.table, 1), (self.plot, 1))
         return column(

@@ -1,0 +1,24 @@
+"""Values that transformers produced. The scripts in tests/reference make them."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+from smolviz.model.load import load
+
+REFERENCE = Path(__file__).parent / "reference"
+FIXTURES = Path(__file__).parent / "fixtures"
+CAPITAL = "The capital of France is"
+
+
+@cache
+def expected(name):
+    return json.loads((REFERENCE / "expected" / f"{name}.json").read_bytes())
+
+
+def checkpoint(name):
+    return REFERENCE / "checkpoints" / name
+
+
+def open_model(name):
+    return load(str(name), lambda _: None)

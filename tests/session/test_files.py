@@ -1,0 +1,150 @@
+"""Session and lesson files: the released formats, damage, and fuzzing."""
+
+import json
+import tomllib
+from contextlib import suppress
+
+import pytest
+import tomli_w
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from smolviz.errors import SmolvizError
+from smolviz.session import saved
+from smolviz.session.autosave import Journal
+from smolviz.session.lesson_file import BUILT_IN, Page, append_page, read_lesson
+from smolviz.session.tables import steps_table
+from smolviz.session.tree import branches, transcript
+from tests.expected import CAPITAL, FIXTURES
+
+SESSION = FIXTURES / "version-1.smolviz"
+LESSON = FIXTURES / "version-1.toml"
+odd_values = st.sampled_from([-1, 0, 1, 7, 2**31, 2**70, 0.5, 1e308, "", "x", True, [], [0], {}])
+
+
+def texts(work):
+    return [transcript(end).text() for end in work.tree.ends()]
+
+
+def test_version_1_opens_whole():
+    work, settings = saved.read(SESSION)
+    assert texts(work) == [f"{CAPITAL} the city of Paris", f"{CAPITAL} Paris."]
+    assert [step.pick.forced for step in work.steps] == [True, False]
+    assert (settings.seed, len(work.prompt.verdicts)) == (2, 4)
+    assert texts(Journal(FIXTURES / "version-1.autosave").read()[0]) == texts(work)
+    (page,) = read_lesson(LESSON).pages
+    assert (page.force, page.steps, page.pin, page.settings.seed) == ((7042,), 1, (" the",), 2)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_files_that_an_editor_saved_again(tmp_path, encoding):
+    text = json.dumps(json.loads(SESSION.read_bytes()), indent=2)
+    (tmp_path / "s").write_text(text, encoding, newline="\r\n")
+    assert texts(saved.read(tmp_path / "s")[0]) == texts(saved.read(SESSION)[0])
+    (tmp_path / "l").write_text(LESSON.read_text("utf-8"), encoding, newline="\r\n")
+    assert read_lesson(tmp_path / "l") == read_lesson(LESSON)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda data: data[:500], "damaged"),
+        (lambda data: b"", "damaged"),
+        (lambda data: b"\x89PNG\0\0\0\r", "not a text file"),
+        (lambda data: b"[" * 100_000, "damaged"),
+        (lambda data: b'{"name": "something else"}', "not a smolviz session"),
+        (lambda data: b'{"format": "smolviz-session", "version": 2}', "newer smolviz"),
+        (
+            lambda data: data.replace(b'"temperature":0.8', b'"temperature":-3'),
+            "temperature must be",
+        ),
+    ],
+)
+def test_a_bad_session_file_is_named_and_left_alone(tmp_path, change, cause):
+    (path := tmp_path / "bad.smolviz").write_bytes(data := change(SESSION.read_bytes()))
+    with pytest.raises(SmolvizError, match=f"bad.smolviz.*{cause}"):
+        saved.read(path)
+    assert path.read_bytes() == data
+
+
+def test_an_oversized_file_is_refused_unread(tmp_path):
+    with (tmp_path / "big.smolviz").open("wb") as file:
+        file.truncate(600_000_000)
+    with pytest.raises(SmolvizError, match=r"600,000,000 bytes.*500,000,000"):
+        saved.read(tmp_path / "big.smolviz")
+
+
+def test_an_autosave_cut_off_in_its_last_line(tmp_path):
+    whole = FIXTURES / "version-1.autosave"
+    (tmp_path / "a").write_bytes(whole.read_bytes() + b'{"format":"smolv')
+    assert texts(Journal(tmp_path / "a").read()[0]) == texts(Journal(whole).read()[0])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "place"),
+    [
+        ("steps = 1", "steps = one", r"line \d+, column \d+"),
+        ("steps = 1", "stpes = 1", r"stpes.*page 1"),
+        ("temperature = 0.8", "temperature = 80", r"from 0 to 10.*page 1, settings"),
+        ("version = 1", "version = 9", "newer smolviz"),
+    ],
+)
+def test_a_mistake_in_a_lesson_is_reported_with_its_place(tmp_path, old, new, place):
+    (tmp_path / "l.toml").write_text(LESSON.read_text("utf-8").replace(old, new), "utf-8")
+    with pytest.raises(SmolvizError, match=place):
+        read_lesson(tmp_path / "l.toml")
+
+
+def test_appending_a_page_keeps_the_authors_text(tmp_path):
+    before = "# My notes\n" + BUILT_IN.read_text("utf-8")
+    (path := tmp_path / "mine.toml").write_text(before, "utf-8")
+    page = Page("[page]", prompt='"""\n[page]\\ 😊\x04')
+    assert append_page(path, page) == len(read_lesson(BUILT_IN).pages) + 1
+    assert path.read_text("utf-8").startswith(before) and read_lesson(path).pages[-1] == page
+
+
+def mutate(data, content):
+    holder = content
+    while True:
+        key = data.draw(
+            st.sampled_from(list(holder) if isinstance(holder, dict) else range(len(holder)))
+        )
+        if not (holder[key] and isinstance(holder[key], dict | list)) or not data.draw(
+            st.integers(0, 5)
+        ):
+            break
+        holder = holder[key]
+    if data.draw(st.integers(0, 3)):
+        holder[key] = data.draw(odd_values)
+    else:
+        del holder[key]
+    return content
+
+
+@settings(max_examples=600)
+@given(st.data())
+def test_a_fuzzed_session_is_refused_or_fully_usable(data):
+    try:
+        work, settings = saved.decode(
+            [json.dumps(mutate(data, json.loads(SESSION.read_bytes())))], "x"
+        )
+    except SmolvizError:
+        return
+    for layout in ("tokens", "candidates"):
+        header, *rows = steps_table(layout, map(transcript, work.tree.ends()), 10)
+        assert {len(row) for row in rows} <= {len(header)}
+    assert branches(work.tree)
+    assert texts(saved.decode([saved.encode(saved.Snapshot.of(work, settings))], "x")[0]) == texts(
+        work
+    )
+
+
+@settings(max_examples=300)
+@given(st.data())
+def test_a_fuzzed_lesson_is_refused_or_has_pages(tmp_path_factory, data):
+    text = tomli_w.dumps(mutate(data, tomllib.loads(LESSON.read_text("utf-8")))).encode()
+    cut = data.draw(st.integers(0, len(text)))
+    path = tmp_path_factory.getbasetemp() / "fuzz.toml"
+    path.write_bytes(text[:cut] + data.draw(st.binary(max_size=2)) + text[cut:])
+    with suppress(SmolvizError):
+        assert all(isinstance(page.title, str) for page in read_lesson(path).pages)

@@ -1,0 +1,249 @@
+"""A seeded monkey that works the real window: python -m tests.soak [ACTIONS] [SEED]"""
+
+import gc
+import os
+import random
+import sys
+import tempfile
+from pathlib import Path
+
+import psutil
+import pytest
+from PySide6.QtCore import QPoint, Qt, qInstallMessageHandler
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractScrollArea,
+    QAbstractSlider,
+    QApplication,
+    QComboBox,
+    QDialog,
+    QFileDialog,
+    QLineEdit,
+    QMenu,
+    QTabBar,
+)
+
+from smolviz.model.catalog import DEFAULT_MODEL
+from smolviz.sampling.distribution import Distribution
+from smolviz.sampling.prediction import Prediction
+from tests.driver import LEFT, Driver, pump
+from tests.expected import REFERENCE, checkpoint
+from tests.screen import Screen
+
+MODELS = [
+    *["toy", "toy-early", "toy-untrained"] * 3,
+    *(str(checkpoint(name)) for name in ("qwen3", "gpt2", "llama-sentencepiece")),
+    str(REFERENCE / "exports" / "optimum-llama3"),
+    "/no/such/model",
+    DEFAULT_MODEL,
+]
+TEXTS = [
+    "",
+    " ",
+    "Alice said",
+    "<b>x</b> &amp;\t東京 😊",
+    "a\x04b\r\n",
+    "مرحبا " * 9,
+    "the " * 300,
+    "<|endoftext|>",
+]
+NUMBERS = ["0", "1", "2", "5", "0.5", "12", "50", "-1", "nan", "", "off", "the", "#3", "0, 1.5"]
+KEYS = [
+    *["Right", "Left", "Ctrl+Z", "Ctrl+Return"] * 4,
+    *[
+        "Space",
+        "Ctrl+Shift+Z",
+        "Up",
+        "Down",
+        "Return",
+        "Esc",
+        "Ctrl+R",
+        "Ctrl+0",
+        "Alt+Right",
+        "Alt+Left",
+    ],
+    *(f"Ctrl+{tab}" for tab in range(1, 7)),
+]
+RARE_KEYS = [
+    "Ctrl+S",
+    "Ctrl+O",
+    "Ctrl+N",
+    "Ctrl+E",
+    "F1",
+    "F11",
+    "Ctrl+G",
+    "Ctrl++",
+    "Ctrl+-",
+    "Ctrl+F",
+]
+
+
+class Monkey:
+    def __init__(self, seed, folder):
+        self.random = random.Random(seed)
+        self.folder = folder
+        self.app = Driver(model="toy")
+        self.checked_charts = 0
+
+    def run(self, count):
+        actions = {
+            self.press_key: 30,
+            self.click_button: 16,
+            self.click_view: 18,
+            self.slide: 10,
+            self.type_in_field: 8,
+            self.edit_prompt: 6,
+            self.choose: 3,
+            self.context_menu: 2,
+            self.press_rare_key: 2,
+            self.switch_model: 1,
+            self.resize: 0.5,
+            self.reopen: 0.15,
+            self.check: 4,
+        }
+        for _ in range(count):
+            self.random.choices(list(actions), list(actions.values()))[0]()
+            pump()
+            self.answer_dialogs()
+        self.check()
+
+    def one(self, kind, wanted=lambda _: True):
+        found = [each for each in self.app.controls(kind) if each.isEnabled() and wanted(each)]
+        return self.random.choice(found) if found else None
+
+    def point_in(self, widget):
+        return QPoint(
+            self.random.randrange(max(1, widget.width())),
+            self.random.randrange(max(1, widget.height())),
+        )
+
+    def press_key(self):
+        self.app.press(self.random.choice(KEYS), settle=False)
+
+    def press_rare_key(self):
+        self.app.press(self.random.choice(RARE_KEYS), settle=False)
+
+    def click_button(self):
+        if button := self.one(
+            QAbstractButton, lambda each: not getattr(each, "menu", lambda: None)()
+        ):
+            QTest.mouseClick(button, LEFT, pos=QPoint(5, button.height() // 2))
+
+    def click_view(self):
+        view = self.one(self.random.choice([QAbstractScrollArea] * 5 + [QTabBar]))
+        target = view.viewport() if isinstance(view, QAbstractScrollArea) else view
+        click = self.random.choice([QTest.mouseClick] * 4 + [QTest.mouseDClick])
+        click(target, LEFT, pos=self.point_in(target))
+
+    def slide(self):
+        if slider := self.one(QAbstractSlider):
+            slider.setValue(self.random.randint(slider.minimum(), slider.maximum()))
+
+    def type_in_field(self):
+        field = self.one(QLineEdit)
+        field.selectAll()
+        QTest.keyClicks(field, self.random.choice(NUMBERS))
+        QTest.keyClick(field, Qt.Key.Key_Return)
+
+    def edit_prompt(self):
+        if self.random.random() < 0.5:
+            self.app.paste(self.random.choice(TEXTS), settle=False)
+        else:
+            QTest.keyClicks(self.app.find("Prompt"), self.random.choice([" ", "a", " the", "."]))
+
+    def choose(self):
+        if box := self.one(QComboBox):
+            QTest.keyClick(box, self.random.choice([Qt.Key.Key_Up, Qt.Key.Key_Down]))
+
+    def context_menu(self):
+        if view := self.one(QAbstractScrollArea):
+            view.customContextMenuRequested.emit(self.point_in(view))
+            for menu in self.app.controls(QMenu):
+                if menu.actions():
+                    self.random.choice(menu.actions()).trigger()
+                menu.close()
+
+    def switch_model(self):
+        session, compare = self.app.session, self.app.bench.compare
+        self.random.choice([session.switch_model] * 3 + [compare.choose])(
+            self.random.choice(MODELS)
+        )
+
+    def resize(self):
+        self.app.window.resize(self.random.randint(900, 1800), self.random.randint(600, 1000))
+
+    def reopen(self):
+        self.app.close()
+        self.app = Driver(settle=False)
+
+    def answer_dialogs(self):
+        while dialogs := self.app.controls(QDialog):
+            dialog = dialogs[-1]
+            if isinstance(dialog, QFileDialog) and self.random.random() < 0.8:
+                saving = dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave
+                files = sorted(self.folder.glob("file*"))
+                if saving or files:
+                    self.app.answer_file_dialog(
+                        self.folder / "file" if saving else self.random.choice(files), settle=False
+                    )
+                    continue
+            if dialog.windowTitle() == "Export CSV" and not isinstance(dialog, QFileDialog):
+                self.app.click("Export…", settle=False)
+            else:
+                dialog.reject()
+                self.app.activate()
+
+    def check(self):
+        """Once it is still, what is on screen must be what a fresh pass gives."""
+        app, session = self.app, self.app.session
+        app.bench.player.pause()
+        app.bench.runs.cancel()
+        app.settle(120)
+        work = session.work
+        assert app.find("Tokens").tokens == work.context
+        if session.predictor and work.context and session.view.tab == "next" and not session.hidden:
+            fresh = Prediction(session.model.engine.blank().logits(work.context)[0])
+            *bars, _ = app.find("What comes next?").bars
+            tokens = [bar.key for bar in bars]
+            assert [bar.mark for bar in bars] == pytest.approx(
+                fresh.probabilities(tokens), abs=1e-3
+            )
+            now = Distribution(session.next.forecast.prediction, work.context, session.settings)
+            assert [bar.share for bar in bars] == now.probabilities[tokens].tolist()
+            self.checked_charts += 1
+
+    def resting_memory(self):
+        """Measured in one state, so that only leaks can change it."""
+        self.app.bench.course.leave()
+        self.app.bench.compare.choose("toy")
+        self.app.session.switch_model("toy")
+        self.check()
+        gc.collect()
+        return psutil.Process().memory_info().rss
+
+
+def main(actions=20_000, seed=1):
+    problems = []
+    sys.excepthook = lambda *error: (problems.append(error[1]), sys.__excepthook__(*error))
+    with tempfile.TemporaryDirectory() as folder:
+        display = Screen(1920, 1080, until_unused=True).display
+        os.environ.update(SMOLVIZ_DATA_DIR=folder, DISPLAY=display, HF_HUB_OFFLINE="1")
+        qt = QApplication(["smolviz", "-style", "Fusion"])
+        qt.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+        qInstallMessageHandler(lambda _kind, _context, text: problems.append(text))
+        monkey = Monkey(seed, Path(folder))
+        for tenth in range(1, 11):
+            monkey.run(actions // 10)
+            memory = monkey.resting_memory() / 1e6
+            print(
+                f"{tenth * actions // 10:,} actions, {monkey.checked_charts} charts checked, "
+                f"{memory:.0f} MB",
+                flush=True,
+            )
+            assert not problems, problems
+        monkey.app.close()
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
