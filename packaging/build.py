@@ -47,6 +47,9 @@ def pack(edition):
     if SYSTEM == "linux":
         for name in ("install.sh", "smolviz.desktop"):
             shutil.copy(HERE / name, folder)
+        # A Python built from source carries 25 MB of debugging symbols.
+        python = [*folder.glob("_internal/libpython*"), *folder.glob("_internal/python*/*/*.so")]
+        subprocess.run(["strip", "--strip-debug", *python], check=True)
     if SYSTEM == "windows":
         (folder / "console.exe").rename(folder / "smolviz.com")
     # Weights hardly compress, so xz would spend minutes on the full edition for little.

@@ -1,6 +1,7 @@
 import contextlib
 import io
 import os
+import socket
 import sys
 import threading
 from pathlib import Path
@@ -15,7 +16,7 @@ os.environ.setdefault("SMOLVIZ_CACHE_DIR", str(Path(__file__).parents[1] / ".mod
 from smolviz.cli import main
 from smolviz.model.catalog import DEFAULT_MODEL
 from tests.expected import open_model
-from tests.screen import Screen
+from tests.screen import lasting_screen
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -35,10 +36,7 @@ def pytest_runtest_setup(item):
 def qapp_args():
     """pytest-qt asks for these just before it starts Qt, which must find the virtual screen."""
     if sys.platform == "linux":
-        # Qt ends the process if its screen goes first, so the server waits for Qt to leave.
-        os.environ.update(
-            DISPLAY=Screen(1920, 1080, until_unused=True).display, QT_QPA_PLATFORM="xcb"
-        )
+        os.environ.update(DISPLAY=lasting_screen().display, QT_QPA_PLATFORM="xcb")
     return ["smolviz", "-style", "Fusion"]
 
 
@@ -72,6 +70,15 @@ def hub(empty_cache, monkeypatch):
     with LocalHub() as server:
         monkeypatch.setenv("HF_ENDPOINT", server.address)
         monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", server.address)
+        files = server.address + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", files)
+        connect = socket.create_connection
+
+        def stay_on_this_machine(address, *arguments, **options):
+            assert address == server.server_address, f"a test tried to reach {address}"
+            return connect(address, *arguments, **options)
+
+        monkeypatch.setattr("socket.create_connection", stay_on_this_machine)
         yield server
 
 

@@ -36,7 +36,7 @@ def pump():
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
-def wait_until(condition, seconds=120):
+def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     pump()
     while not condition():

@@ -1,10 +1,12 @@
 """A virtual X screen whose pixels can be read, for watching smolviz from outside."""
 
+import atexit
 import os
 import subprocess
 import tempfile
 import time
 import tomllib
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -60,3 +62,12 @@ class Screen:
         """Real key presses. With no window manager they go to the window under the pointer."""
         command = ["xdotool", "mousemove", "900", "45", "click", "1", "key", "--delay", "60", *keys]
         subprocess.run(command, env=os.environ | {"DISPLAY": self.display}, check=True)
+
+
+@cache
+def lasting_screen():
+    """For a window in this process. Qt would end it if the screen went first, so that waits."""
+    screen = Screen(1920, 1080, until_unused=True)
+    screen._server.returncode = 0  # Nobody will wait for it.
+    atexit.register(screen._folder.cleanup)
+    return screen

@@ -29,7 +29,7 @@ from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.prediction import Prediction
 from tests.driver import LEFT, Driver, pump
 from tests.expected import REFERENCE, checkpoint
-from tests.screen import Screen
+from tests.screen import lasting_screen
 
 MODELS = [
     *["toy", "toy-early", "toy-untrained"] * 3,
@@ -227,7 +227,7 @@ def main(actions=20_000, seed=1):
     problems = []
     sys.excepthook = lambda *error: (problems.append(error[1]), sys.__excepthook__(*error))
     with tempfile.TemporaryDirectory() as folder:
-        display = Screen(1920, 1080, until_unused=True).display
+        display = lasting_screen().display
         os.environ.update(SMOLVIZ_DATA_DIR=folder, DISPLAY=display, HF_HUB_OFFLINE="1")
         qt = QApplication(["smolviz", "-style", "Fusion"])
         qt.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)

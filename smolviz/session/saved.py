@@ -136,7 +136,9 @@ def _assemble(documents: list[_Document]) -> tuple[Work, Settings]:
     places: dict[int, Place] = {}
     known: dict[int, dict[int, Piece]] = {}  # for each place, the pieces of its model
     for number, (record, saved) in sorted(prompts.items()):
-        _expect(len(saved.verdicts) < max(1, len(saved.tokens)), f"prompt {number} has extra scores")
+        _expect(
+            len(saved.verdicts) < max(1, len(saved.tokens)), f"prompt {number} has extra scores"
+        )
         known[number] = record.vocabulary.pieces if saved.tokens else {}
         _expect_known(saved.tokens, known[number])
         places[number] = Prompt(record, saved.text, saved.chat, saved.tokens, "", saved.verdicts)

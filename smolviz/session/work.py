@@ -59,12 +59,10 @@ class Work:
             self.steps.append(place)
             self.context += (place.pick.token,)
         else:
-            left = self.prompt
             self.prompt, self.steps = lineage(place)
             self.context = (*self.prompt.tokens, *(step.pick.token for step in self.steps))
             # A prompt that led nowhere is only kept while it is the current one.
-            if not left.children and left in self.tree.prompts:
-                self.tree.detach(left)
+            self.tree.prompts = [prompt for prompt in self.tree.prompts if prompt.children]
             self.tree.attach(self.prompt)
         self.place = place
 
@@ -108,7 +106,9 @@ class Work:
             for step in reversed(edit.added):
                 self.tree.detach(step)
             if edit.removed:
-                self.tree.attach(edit.removed)
+                self.tree.attach(lineage(edit.removed)[0])
+                if isinstance(edit.removed, Step):
+                    self.tree.attach(edit.removed)
             self.stand_at(edit.before)
 
     def redo(self) -> None:

@@ -41,7 +41,10 @@ class Bridge(QObject):
         if delay:
             QTimer.singleShot(math.ceil(delay * 1000), self, partial(self._receive, callback, 0))
         elif self._open:
-            callback()
+            try:
+                callback()
+            except Exception as error:
+                self._report(type(error), error, error.__traceback__)
 
     def _report(
         self, kind: type[BaseException], error: BaseException, trace: TracebackType | None

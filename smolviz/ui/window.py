@@ -74,9 +74,10 @@ class Window(QMainWindow):
             screen, (width, height) = self.screen().size(), _PRESENTED_SIZE
             zoom *= min(screen.width() / width, screen.height() / height)
         look = Look(theme, zoom)
-        self._redraws.end()
         if old := self.takeCentralWidget():
+            old.hide()
             old.deleteLater()
+        self._redraws.end()
         QGuiApplication.setPalette(look.palette())
         QGuiApplication.setFont(look.face(14).font)
         self.setStyleSheet(look.stylesheet())

@@ -8,6 +8,7 @@ from PySide6.QtGui import QPainter, QPen, QTextCharFormat, QTextLayout
 from PySide6.QtWidgets import QLineEdit
 
 from smolviz.errors import SmolvizError
+from smolviz.model.catalog import title_of
 from smolviz.sampling.statistics import find_loop
 from smolviz.session.events import Change
 from smolviz.session.runs import MOST_RUNS, summarise
@@ -139,7 +140,7 @@ class RunsPanel(Panel):
         return caption(
             self.session,
             start.text(),
-            start.prompt.model.name,
+            title_of(start.prompt.model.name),
             f"{len(runs.runs)} runs, {settings} and up",
         )
 

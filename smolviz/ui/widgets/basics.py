@@ -189,7 +189,6 @@ class Button(QPushButton):
             super().keyPressEvent(event)
 
 
-@shielded
 class Choices:
     """A row of buttons, one of which is on."""
 
@@ -213,6 +212,7 @@ class Choices:
             button.setChecked(index == chosen)
 
 
+@shielded
 class Switch(QCheckBox):
     def __init__(self, text: str, tip: str, on_switch: Callable[[bool], object]) -> None:
         super().__init__(text)
