@@ -21,7 +21,11 @@ def percent(probability: float) -> str:
 
 def joint_chance(bits: float) -> str:
     """The chance of a whole text, which soon gets too small for a float."""
-    return percent(math.exp2(-bits)) if bits < 16 else f"1 in {exponential(bits * math.log(2))}"
+    if bits < 10:
+        return percent(math.exp2(-bits))
+    return (
+        f"1 in {math.exp2(bits):,.0f}" if bits < 30 else f"1 in {exponential(bits * math.log(2))}"
+    )
 
 
 def exponential(power: float) -> str:

@@ -5,6 +5,7 @@ import os
 import random
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import psutil
@@ -27,6 +28,7 @@ from PySide6.QtWidgets import (
 from smolviz.model.catalog import DEFAULT_MODEL
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.prediction import Prediction
+from smolviz.session.system import return_freed_memory
 from tests.driver import LEFT, Driver, pump
 from tests.expected import REFERENCE, checkpoint
 from tests.screen import lasting_screen
@@ -178,7 +180,9 @@ class Monkey:
         self.app = Driver(settle=False)
 
     def answer_dialogs(self):
-        while dialogs := self.app.controls(QDialog):
+        for _ in range(10):
+            if not (dialogs := self.app.controls(QDialog)):
+                return
             dialog = dialogs[-1]
             if isinstance(dialog, QFileDialog) and self.random.random() < 0.8:
                 saving = dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave
@@ -189,16 +193,19 @@ class Monkey:
                     )
                     continue
             if dialog.windowTitle() == "Export CSV" and not isinstance(dialog, QFileDialog):
-                self.app.click("Export…", settle=False)
+                dialog.findChild(QAbstractButton, "primary").click()
             else:
                 dialog.reject()
                 self.app.activate()
+        raise AssertionError("a dialog will not close")
 
     def check(self):
         """Once it is still, what is on screen must be what a fresh pass gives."""
         app, session = self.app, self.app.session
         app.bench.player.pause()
         app.bench.runs.cancel()
+        if self.random.random() < 0.3:
+            session.change_view(tab="next", guess_first=False)
         app.settle(120)
         work = session.work
         assert app.find("Tokens").tokens == work.context
@@ -220,6 +227,8 @@ class Monkey:
         self.app.session.switch_model("toy")
         self.check()
         gc.collect()
+        time.sleep(0.5)  # The old models are freed in the background.
+        return_freed_memory()
         return psutil.Process().memory_info().rss
 
 

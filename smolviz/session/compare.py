@@ -69,7 +69,8 @@ class Compare:
         is_toy = self._session.work.prompt.model.name == "toy"
         name = self._session.view.compare_with or ("toy-untrained" if is_toy else "toy")
         if self._shown and name != self._name:
-            self._name, self.slot.predictor = name, None
+            self._name = name
+            self.slot.unload()
             self.slot.load(name, may_download=False)
         elif self._shown == self._was_shown:
             return

@@ -12,7 +12,7 @@ from smolviz.model.catalog import title_of
 from smolviz.model.progress import Progress
 from smolviz.session.events import Callback, Mailbox
 from smolviz.session.predictor import Predictor
-from smolviz.session.priority import yield_to_window
+from smolviz.session.system import return_freed_memory, yield_to_window
 
 
 @dataclass(eq=False)
@@ -27,6 +27,18 @@ class Failure(NamedTuple):
     name: str
     message: str
     needs_download: bool = False
+
+
+def _free(holder: list[Predictor | None]) -> None:
+    """Let go of a model on another thread, once any pass that was using it has ended."""
+
+    def free() -> None:
+        time.sleep(0.3)
+        holder.clear()
+        return_freed_memory()
+
+    if any(holder):
+        threading.Thread(target=free, name="loader", daemon=True).start()
 
 
 class ModelSlot:
@@ -106,8 +118,13 @@ class ModelSlot:
             self.loading = None
         elif loading is not self._stand_in or self.predictor:
             return
-        self.predictor = predictor
+        old, self.predictor = [self.predictor], predictor
         self._on_model()
+        _free(old)
+
+    def unload(self) -> None:
+        old, self.predictor = [self.predictor], None
+        _free(old)
 
     def _give_up(self, loading: Loading, error: Exception) -> None:
         if loading is self.loading:

@@ -78,8 +78,9 @@ class Workbench:
 
     def close(self) -> None:
         self.player.pause()
-        self.session.models.abandon()
-        self.compare.slot.abandon()
+        for slot in (self.session.models, self.compare.slot):
+            slot.abandon()
+            slot.unload()
         self.documents.close()
         self.session.worker.close(patience=2)
         self.disk.close()

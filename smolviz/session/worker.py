@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Literal, TypeVar, get_args
 
 from smolviz.session.events import Mailbox
-from smolviz.session.priority import yield_to_window
+from smolviz.session.system import yield_to_window
 
 # Most urgent first. A job yields after each pass, so an urgent one waits for one pass at most.
 Channel = Literal[

@@ -5,7 +5,7 @@ import tomllib
 from functools import cache
 from string import Template
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLoggingCategory, QPointF, QRectF, Qt
 from PySide6.QtGui import (
     QColor,
     QFont,
@@ -28,6 +28,8 @@ _MOST_TEXTS = 4000
 
 @cache
 def _load_fonts() -> None:
+    # A model can write any script, and Qt logs each font that it tries in vain.
+    QLoggingCategory.setFilterRules("qt.text.font.db.warning=false")
     for path in sorted((RESOURCES / "fonts").glob("*tf")):
         QFontDatabase.addApplicationFont(str(path))
 

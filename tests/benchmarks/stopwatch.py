@@ -20,7 +20,7 @@ def rest(seconds):
 
 
 def until_painted(driver, action, ready=lambda: True):
-    alarm = QTimer(interval=50)  # For conditions that no event announces.
+    alarm = QTimer(interval=20)  # For conditions that no event announces.
     alarm.start()
     start = time.perf_counter()
     action()

@@ -12,7 +12,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from smolviz.session.events import Change
-from tests.benchmarks.peer_timings import CONTEXTS, RUN_STEPS, RUNS
+from tests.benchmarks.peer_timings import CONTEXTS, RUN_STEPS, RUNS, median_seconds
 from tests.benchmarks.stopwatch import percentile, prose, rest, until_painted
 from tests.made_up import wide_model
 
@@ -126,8 +126,19 @@ def keystrokes(driver):
     }
 
 
+def passes_alone(driver):
+    """The floor under the window's figures: ONNX Runtime with no sampling or painting."""
+    driver.settle()
+    engine, tokens = driver.session.model.engine.blank(), tuple(range(100, 105))
+    one, batch = (engine.fork(tokens, rows, RUN_STEPS) for rows in (1, RUNS))
+    return {
+        "pass": median_seconds(lambda: one([260]), RUN_STEPS),
+        "batch pass": median_seconds(lambda: batch([260] * RUNS), RUN_STEPS),
+    }
+
+
 def measure(driver):
-    timings = {"step": steps(driver)} | dial(driver)
+    timings = {"step": steps(driver)} | dial(driver) | passes_alone(driver)
     timings["read weights"] = read_weights_once()
     timings |= {f"token {length}": flat_out(driver, length) for length in CONTEXTS}
     timings |= {"runs": runs(driver)} | keystrokes(driver)

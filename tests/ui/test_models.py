@@ -1,6 +1,6 @@
 """Getting, switching and comparing models."""
 
-import gc
+import threading
 
 import psutil
 import pytest
@@ -89,7 +89,7 @@ def test_twenty_switches_leave_memory_flat(app):
     for name in ["toy", DEFAULT_MODEL] * 10:
         app.use_model(name)
         app.click("Step")
-        gc.collect()
+        wait_until(lambda: "loader" not in [thread.name for thread in threading.enumerate()])
         sizes.append(psutil.Process().memory_info().rss)
     assert max(sizes[-4:]) - max(sizes[:6]) < 100e6
     assert sizes[-1] - sizes[-2] > 300e6  # The toy's turn gave the large model's memory back.

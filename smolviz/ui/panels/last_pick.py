@@ -32,8 +32,9 @@ class LastPickPanel(Panel):
             "Continue from here", tip, lambda: session.keep_first(session.focus + 1), "quiet"
         )
         self._return.setFixedHeight(self._title.height())
+        self._scroll = scrolling(self.chart)
         head = row(look, (self._title, 1), self._return, gap=0)
-        self.setLayout(column(look, head, self._hint, (scrolling(self.chart), 1), gap=2))
+        self.setLayout(column(look, head, self._hint, (self._scroll, 1), gap=2))
 
     def _identity(self) -> object:
         return self.session.work.place, self.session.focus
@@ -90,3 +91,5 @@ class LastPickPanel(Panel):
         self._drawn = self._identity()
         bars = candidate_bars(rows, session.vocabulary, top, picked=token, picked_as=role)
         self.chart.show_bars(bars, log=session.view.log_scale)
+        picked = self.chart.row_rect([bar.key for bar in bars].index(token))
+        self._scroll.ensureVisible(0, round(picked.center().y()), 0, round(picked.height()))

@@ -208,7 +208,8 @@ class PromptPanel(Panel):
                 ink = ink_on(fill)
         elif forced:
             note = "forced"
-        return Chip(fill, ink, note, look.pick if lit else look.accent if forced else None, forced)
+        highlight = look.pick if self._colouring == "plain" else look.ink
+        return Chip(fill, ink, note, highlight if lit else look.accent if forced else None, forced)
 
     def _tip(self, position: int) -> str:
         session = self.session

@@ -97,9 +97,10 @@ class SamplingPanel(Panel):
                 margins=(0, 4, 0, 0),
             )
         )
+        self._secondary.setMaximumHeight(look.px(330))
         head = row(look, label("Sampling", "title"), None, copy)
         content = column(
-            look, head, (self.dial, 9), self._secondary, None, gap=4, margins=(10, 4, 8, 4)
+            look, head, (self.dial, 90), (self._secondary, 60), None, gap=4, margins=(10, 4, 8, 4)
         )
         self.setLayout(column(look, scrolling(framed(content)), margins=(3, 4, 3, 4)))
         self._secondary.setVisible(not stage.presenting)
@@ -126,7 +127,9 @@ class SamplingPanel(Panel):
         field.setFixedWidth(self.look.px(52))
         self._controls[each] = slider, field
         name = described(label(each.name, "small"), each.name, each.tip)
-        return column(self.look, row(self.look, name, None, field, gap=0), slider, gap=0)
+        return column(
+            self.look, None, row(self.look, name, None, field, gap=0), slider, None, gap=0
+        )
 
     def _copy(self, program: str) -> None:
         settings, model = self.session.settings, self.session.model

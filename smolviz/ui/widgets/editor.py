@@ -52,7 +52,8 @@ class Editor(QPlainTextEdit):
         self.blockBoundingRect(document.firstBlock())  # Its lines are counted once laid out.
         lines = min(max(1, round(document.size().height())), self._most_lines)
         margins = self.contentsMargins().top() * 2 + round(document.documentMargin()) * 2
-        self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + margins + 2)
+        # A little extra, because an emoji makes its line taller.
+        self.setFixedHeight(round(lines * self.fontMetrics().lineSpacing() * 1.15) + margins + 2)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -1,0 +1,126 @@
+"""Measures smolviz and its peers in one run, on Linux, for docs/performance.md."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication
+
+from tests.benchmarks import features, launch, peers, window
+from tests.benchmarks.peer_timings import CONTEXTS
+from tests.driver import Driver
+from tests.screen import lasting_screen
+
+FROZEN = Path(__file__).parents[2] / "dist" / "smolviz-full" / "smolviz"
+
+
+def ms(seconds):
+    return f"{seconds * 1000:,.{1 if seconds < 0.1 else 0}f} ms"
+
+
+def table(title, *rows):
+    lines = [f"| {' | '.join(row)} |" for row in rows]
+    print(
+        f"\n## {title}\n", lines[0], "|---" * len(rows[0]) + "|", *lines[1:], sep="\n", flush=True
+    )
+
+
+def beside_peers(ours, started, theirs):
+    def row(name, key, value, show=ms, more_is_better=False):
+        known = [peer[key] for peer in theirs.values() if key in peer]
+        lead = value / max(known) if more_is_better else min(known) / value
+        cells = (show(peer[key]) if key in peer else "" for peer in theirs.values())
+        return name, show(value), *cells, f"{lead:.2f}x"
+
+    table(
+        "Beside the peers",
+        ("", "smolviz", *theirs, "lead over the fastest"),
+        row("Step to painted, against one token", "token 16", ours["step"]),
+        *(
+            row(f"A token at {length:,} of context", f"token {length}", ours[f"token {length}"])
+            for length in CONTEXTS
+        ),
+        *(
+            row(
+                f"At {length}, against a full pass per token",
+                f"full pass {length}",
+                ours[f"token {length}"],
+            )
+            for length in CONTEXTS[:2]
+        ),
+        row("32 runs", "runs", ours["runs"], lambda rate: f"{rate:.0f} tokens/s", True),
+        row("Launch to first bars or logits", "launch", started["bars"]),
+    )
+
+
+def on_its_own(ours, started):
+    limit = ours["read weights"]
+    rows = [
+        *(
+            (
+                f"Slowest control to painted, 95th percentile{key.removeprefix('controls')}",
+                ms(value),
+            )
+            for key, value in ours.items()
+            if key.startswith("controls")
+        ),
+        ("Reading the weights once", ms(limit)),
+        ("Flat-out play, as a share of that limit", f"{limit / ours['token 16']:.0%}"),
+        ("The model's pass alone, one token", ms(ours["pass"])),
+        ("The model's pass alone, 32 runs", ms(ours["batch pass"])),
+        (
+            "Keystroke after 2,000 tokens, to bars",
+            f"{ms(ours['keystroke'])}, {ours['keystroke'] / ours['pass at 2000']:.1f} passes",
+        ),
+        ("Launch to window", ms(started["window"])),
+        ("Peak memory at first bars", f"{started['memory'] / 1e6:.0f} MB"),
+        ("Peak memory at 8,190 tokens", f"{started['full memory'] / 1e6:,.0f} MB"),
+        ("CPU when idle", f"{started['idle']:.1f}%"),
+    ]
+    if FROZEN.exists():
+        frozen = launch.launches([FROZEN])["bars"]
+        rows.append(
+            (
+                "Frozen launch to first bars",
+                f"{ms(frozen)}, {frozen / started['bars']:.2f}x the time from source",
+            )
+        )
+    table("On its own", ("", "measured"), *rows)
+
+
+def other_features(rows):
+    def cells(sizes):
+        times = [ms(seconds) for seconds, _ in sizes] + [""] * (2 - len(sizes))
+        stall = max(stall for _, stall in sizes)
+        return *times, ms(stall) if stall else ""
+
+    table(
+        "Other features",
+        ("", "as named", "ten times the size", "longest stall"),
+        *((name, *cells(sizes)) for name, sizes in rows.items()),
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--no-peers", action="store_true", help="skip installing and timing them")
+    with_peers = not parser.parse_args().no_peers
+    with tempfile.TemporaryDirectory() as data:
+        os.environ.update(SMOLVIZ_DATA_DIR=data, DISPLAY=lasting_screen().display)
+        qt = QApplication(["smolviz", "-style", "Fusion"])
+        driver = Driver()
+        driver.click("Not now")
+        ours = window.measure(driver)
+        theirs = peers.measure() if with_peers else None
+        started = launch.measure()
+        if theirs:
+            beside_peers(ours, started, theirs)
+        on_its_own(ours, started)
+        other_features(features.measure(driver))
+        driver.close()
+        qt.quit()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,118 @@
+"""Every other feature, at a usual size and at ten times that."""
+
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from smolviz.model.catalog import DEFAULT_MODEL
+from smolviz.sampling.distribution import Distribution
+from smolviz.sampling.draw import draw
+from smolviz.sampling.settings import Settings
+from smolviz.session.tree import transcript
+from tests.benchmarks.launch import FROM_SOURCE
+from tests.benchmarks.stopwatch import Stalls, percentile, prose, rest, until_painted
+
+
+class Timer:
+    def __init__(self, driver):
+        self.driver = driver
+        self.rows = {}  # for each feature: its seconds and its longest stall, at each size
+
+    def time(self, name, action, ready=None):
+        bench = self.driver.bench
+        self.driver.settle()
+        with Stalls() as stalls:
+            seconds = until_painted(self.driver, action, ready or (lambda: not bench.disk.busy))
+        self.rows.setdefault(name, []).append((seconds, stalls.longest))
+
+
+def _texts(timer, tokens):
+    driver = timer.driver
+    session, inside, text = driver.session, driver.bench.inside, prose(tokens)
+    timer.time(
+        "Paste 200 tokens, to bars",
+        lambda: driver.paste(text, settle=False),
+        lambda: session.next.forecast,
+    )
+    prompt = session.work.prompt
+    driver.tab("Surprise")
+
+    def score_again():
+        prompt.verdicts.clear()
+        session.go_to(prompt)
+
+    timer.time("Score them", score_again, lambda: len(prompt.verdicts) == len(prompt.tokens) - 1)
+    for page in ("embedding", "layers", "attention", "lens"):
+        show = lambda page=page: session.change_view(tab="inside", inside=page)  # noqa: E731
+        timer.time(f"Inside, {page}, after them", show, lambda: inside.findings)
+    driver.tab("Next token")
+
+
+def _grow_tree(driver, count):
+    """Branches of 1,000 steps. They share one prediction, which makes them quick to draw."""
+    driver.press("Ctrl+N")
+    work, prediction = driver.session.work, driver.session.next.forecast.prediction
+    for seed in range(count // 1000):
+        work.go_to(work.prompt)
+        distribution = Distribution(prediction, (), Settings(seed=seed))
+        driver.session.grow(draw(distribution, number) for number in range(1000))
+    driver.settle()
+    rest(2)
+
+
+def _trees(timer, folder, count):
+    driver, documents = timer.driver, timer.driver.bench.documents
+    _grow_tree(driver, count)
+    runs = [transcript(end) for end in driver.session.work.tree.ends()]
+    timer.time("Save 1,000 steps", lambda: documents.save(folder / "t.smolviz", replace=True))
+    for layout in ("tokens", "candidates"):
+        timer.time(
+            f"Export them as {layout}",
+            lambda layout=layout: documents.export_steps(folder / "t.csv", layout, runs),
+        )
+    driver.press("Ctrl+N")
+    timer.time("Open them", lambda: documents.open(folder / "t.smolviz"))
+    driver.settle()
+    frames = []
+    for name in ("History", "Tokens") * 30:
+        bar = driver.find(name).verticalScrollBar()
+        frames.append(
+            until_painted(driver, lambda bar=bar: bar.setValue(bar.value() - bar.pageStep()))
+        )
+    timer.rows.setdefault("Scroll a page of them", []).append(
+        (percentile(frames, 0.95), max(frames))
+    )
+    timer.time("Show their branches", lambda: driver.click("Branches", settle=False))
+    driver.click("Steps")
+
+
+def _commands(timer, scale):
+    for name, words in {
+        "`sample`, 20 steps": ["sample", prose(20), "--steps", 20 * scale, "--seed", 1],
+        "`picks`, 100,000 draws": ["picks", prose(20), "--count", 100_000 * scale],
+        "`layers`, 200 tokens": ["layers", prose(200 * scale)],
+    }.items():
+        start = time.perf_counter()
+        subprocess.run(
+            [*FROM_SOURCE, *map(str, words), "--csv", "-"], capture_output=True, check=True
+        )
+        timer.rows.setdefault(name, []).append((time.perf_counter() - start, 0))
+
+
+def measure(driver):
+    timer, session = Timer(driver), driver.session
+    driver.use_model(DEFAULT_MODEL)
+    with tempfile.TemporaryDirectory() as folder:
+        for scale in (1, 10):
+            _texts(timer, 200 * scale)
+            _trees(timer, Path(folder), 1000 * scale)
+            driver.press("Ctrl+N")
+            _commands(timer, scale)
+    for name in ("toy", DEFAULT_MODEL):
+        timer.time(
+            f"Switch to {'the toy' if name == 'toy' else 'SmolLM2-135M'}",
+            lambda name=name: session.switch_model(name),
+            lambda name=name: session.model.name == name and session.next.forecast,
+        )
+    return timer.rows
