@@ -1,6 +1,7 @@
 """Arguments in; the window or a headless job out."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -138,6 +139,7 @@ def _open_window(words: Sequence[str]) -> int:
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    gc.set_threshold(50_000)  # Imports make many objects and little garbage.
     words = sys.argv[1:] if words is None else words
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

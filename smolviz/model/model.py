@@ -69,8 +69,8 @@ class Model:
             return f"The model cannot see {names}: its tokenizer drops or replaces it."
         if not text and not wrapped:
             return "With no prompt, the model begins from its start token."
-        if text.endswith(" ") and not wrapped:
-            return "The space at the end is a token of its own, and it changes the prediction."
+        if (blank := {" ": "space", "\n": "new line"}.get(text[-1:])) and not wrapped:
+            return f"The {blank} at the end counts as a token, and it changes the prediction."
         return ""
 
     def _tokens_named(self, name: str, configs: list[Config]) -> list[int]:

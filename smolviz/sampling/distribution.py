@@ -93,8 +93,13 @@ class Distribution:
 
     @cached_property
     def entropy_bits(self) -> float:
-        possible = self.probabilities[self.probabilities > 0]
-        return abs(float(possible @ np.log(possible))) / math.log(2)
+        """The mean of -log(chance), where log(chance) is score / temperature - log_total."""
+        best = int(self.probabilities.argmax())
+        if self.probabilities[best] == 1:
+            return 0.0
+        gaps = np.subtract(self.scores, self.scores[best], dtype=np.float64)
+        mean_gap = float(self.probabilities @ gaps) / self.settings.temperature
+        return -(mean_gap + math.log(self.probabilities[best])) / math.log(2)
 
 
 def _run_filters(scores: Floats, settings: Settings) -> list[Stage]:

@@ -52,6 +52,8 @@ class Player:
         if session.models.loading or (session.predictor and session.work.context):
             self._presses.append(token)
             self._advance()
+            if self._presses and not self.playing:
+                session.tell(Change.PLAYER)  # Back can now take this press away.
 
     def force_at(self, position: int, token: int) -> None:
         """Take another token in place of the one at this position. The old one keeps its branch."""

@@ -285,9 +285,6 @@ class Session:
             self.models.fail(Failure(record.name, message))
         elif self.models.loading and (self._switching or self.models.loading.name == record.name):
             pass
-        elif record.name.startswith(("\\\\", "//")):
-            # A file must not be able to make this computer call another.
-            self.models.fail(Failure(record.name, f"{record.name} is on a network share.", True))
         else:
             self._switching = False
             first_launch = record.name == DEFAULT_MODEL and not record.revision

@@ -1,5 +1,6 @@
 """A place for one loaded model. Another loads beside it, and replaces it only once it works."""
 
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -53,6 +54,10 @@ class ModelSlot:
 
     def load(self, name: str, *, may_download: bool) -> None:
         if self.loading and self.loading.name == name:
+            return
+        if not may_download and re.match(r"\s*[/\\]{2}", name):
+            # Merely opening a file must not make this computer call another.
+            self.fail(Failure(name, f"{name} is on a network share.", needs_download=True))
             return
         self.abandon()
         self.loading = self._start(name, may_download)

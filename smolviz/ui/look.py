@@ -29,7 +29,7 @@ _MOST_TEXTS = 4000
 @cache
 def _load_fonts() -> None:
     # A model can write any script, and Qt logs each font that it tries in vain.
-    QLoggingCategory.setFilterRules("qt.text.font.db.warning=false")
+    QLoggingCategory.setFilterRules("qt.text.font.db=false")
     for path in sorted((RESOURCES / "fonts").glob("*tf")):
         QFontDatabase.addApplicationFont(str(path))
 

@@ -35,7 +35,8 @@ class Menus:
             try:
                 command.run()
             finally:
-                self.refresh()
+                if command.checked:  # Qt has flipped the tick, whatever came of the command.
+                    self.refresh()
 
         action = self.actions[command.key] = QAction(command.text, self._window)
         action.setShortcuts([QKeySequence(keys) for keys in command.shortcuts])

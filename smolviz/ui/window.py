@@ -54,7 +54,7 @@ class Window(QMainWindow):
         bench.player.set_pace(
             SPEEDS[min(preferences.speed_index, len(SPEEDS) - 1)], preferences.limit
         )
-        commands = Change.TEXT | Change.LOADING | Change.VIEW | Change.LESSON
+        commands = Change.TEXT | Change.LOADING | Change.VIEW | Change.LESSON | Change.PLAYER
         self._endings = [
             bench.session.listen(commands, self._menus.refresh),
             bench.session.listen(Change.FILE, self._name_file),

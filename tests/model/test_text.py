@@ -25,6 +25,7 @@ def test_a_character_split_over_tokens(smollm2):
     [
         ("", (0,), "start token"),
         ("Hello ", (19556, 216), "space at the end"),
+        ("Hello\n", (19556, 198), "new line at the end"),
         ("a<|endoftext|>b", (81, 0, 82), ""),
         ("a\x04b", None, "U+0004"),
         ("a\ud800b", None, "U+D800"),

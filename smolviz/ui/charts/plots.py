@@ -108,8 +108,10 @@ class LinePlot(_Plot):
                 symbolBrush=line.colour,
                 symbolPen=None,
             )
-        longest = max((np.size(line.x) for line in lines), default=0)
-        spacing = (1, 1) if self._whole_x and longest <= 12 else (None, None)
+        across = np.concatenate([[], *(np.asarray(line.x, float) for line in lines)])
+        low, high = (across.min(), across.max()) if len(across) else (0, 1)
+        self.plotItem.setXRange(low, high)
+        spacing = (1, 1) if self._whole_x and high - low <= 12 else (None, None)
         self.plotItem.getAxis("bottom").setTickSpacing(*spacing)
         names = (
             f"<span style='color: {line.colour.name()}'>"

@@ -47,6 +47,7 @@ class RunsPanel(Panel):
         self._each, self._steps = 3, 48
         self._vocabulary = self.session.vocabulary
         self._texts: list[str] = []
+        self._shown: object = None
         tip = "Temperatures to try, with commas between them. Left empty: 0 and the dial's."
         self._temperatures = described(QLineEdit(maxLength=400), "Temperatures", tip)
         self._temperatures.returnPressed.connect(self._start)
@@ -149,12 +150,19 @@ class RunsPanel(Panel):
         return f"{run.settings.describe()}. Click to open it in the main view."
 
     def redraw(self) -> None:
-        look, runs = self.look, self.bench.runs
+        runs = self.bench.runs
         self._temperatures.setPlaceholderText(f"0, {self.session.settings.temperature:g}")
         self._each_field.show_value(self._each)
         self._steps_field.show_value(self._steps)
         self._go.say("Cancel" if runs.running else "Run")
         self._export.setEnabled(bool(runs.runs))
+        made = sum(len(run.picks) for run in runs.runs)
+        if (state := (runs.runs, made, runs.running, self.size())) != self._shown:
+            self._shown = state
+            self._show_runs(made)
+
+    def _show_runs(self, made: int) -> None:
+        look, runs = self.look, self.bench.runs
         columns = max(1, min(self.width() // look.px(230), len(runs.runs), 4))
         columns = 2 if (columns, len(runs.runs)) == (3, 4) else columns
         self._vocabulary = runs.start_text().prompt.model.vocabulary
@@ -163,7 +171,6 @@ class RunsPanel(Panel):
         # Wrapping at words wastes the end of each line.
         lines = math.ceil(1.2 * longest / max(1, self.width() / columns - look.px(34)) + 0.3)
         self.cards.show_cells(len(runs.runs), look.px(40 + 17 * max(2, lines)), columns)
-        made = sum(len(run.picks) for run in runs.runs)
         self._hint.say(f"{made:,} tokens. Click a run to open it." if made else "")
         self._plots.setVisible(bool(runs.runs) and self.height() > look.px(300))
         summaries = [] if runs.running else summarise(runs.runs)
@@ -183,7 +190,7 @@ class RunsPanel(Panel):
 
     def _paint_card(self, painter: QPainter, cell: QRectF, index: int) -> None:
         look, runs = self.look, self.bench.runs.runs
-        if index >= len(runs):
+        if index >= min(len(runs), len(self._texts)):
             return
         run, card = runs[index], cell.adjusted(1, 1, -look.px(6), -look.px(6))
         painter.setPen(QPen(look.accent if index == self.cards.current else look.line, 1))

@@ -1,0 +1,51 @@
+"""Records the README's picture and animation from the real window. It needs ImageMagick."""
+
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication
+
+from tests.driver import Driver
+from tests.screen import lasting_screen
+
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+
+
+def record(app, folder):
+    frames = []
+
+    def frame(hundredths):
+        app.settle()
+        app.window.grab().save(path := f"{folder}/{len(frames)}.png")
+        frames.extend(["-delay", str(hundredths), path])
+
+    app.click("Not now")
+    app.enter("Seed", 2)
+    app.click("Step", times=4)
+    app.window.grab().save(str(IMAGES / "window.png"))
+    app.press("Ctrl+N")
+    app.window.resize(1120, 720)
+    frame(120)
+    for value in [*range(90, 161, 10), *range(150, 19, -13), *range(30, 81, 10)]:
+        app.find("Temperature dial").setValue(value)
+        frame(10)
+    for _ in range(4):
+        app.click("Step")
+        frame(110)
+    app.tab("Runs")
+    app.click("Run")
+    frame(220)
+    app.tab("Inside")
+    app.click("Attention")
+    frame(220)
+    subprocess.run(["convert", *frames, "-layers", "Optimize", IMAGES / "demo.gif"], check=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ.update(SMOLVIZ_DATA_DIR=scratch, DISPLAY=lasting_screen().display)
+        qt = QApplication(["smolviz", "-style", "Fusion"])
+        record(driver := Driver(), scratch)
+        driver.close()

@@ -1,0 +1,97 @@
+"""Check that copied settings give smolviz's distribution in transformers and in llama.cpp.
+
+    python -m tests.reference.check_recipes
+
+It runs in smolviz's own environment, and uses the peers that the benchmark installs.
+"""
+
+import json
+import shlex
+import socket
+import subprocess
+import time
+import urllib.request
+
+import numpy as np
+
+from smolviz.model.catalog import DEFAULT_MODEL
+from smolviz.model.source import find
+from smolviz.sampling.distribution import Distribution
+from smolviz.sampling.prediction import Prediction
+from smolviz.sampling.recipes import llama_cpp_flags, transformers_arguments
+from smolviz.sampling.settings import ORDERS, Settings
+from tests.benchmarks import peers
+from tests.expected import expected, open_model
+
+TOKENS = expected("filters")["ids"]
+CASES = [
+    Settings(*values, order)
+    for values in [(1.3, 0, 1.0, 0.0, 1.0), (1.5, 40, 0.8, 0.0, 1.3), (0.6, 0, 0.9, 0.05, 1.1)]
+    for order in ORDERS
+]
+GENERATE = """
+import json, sys, torch, transformers
+model = transformers.AutoModelForCausalLM.from_pretrained(sys.argv[1], dtype=torch.float32)
+ids = torch.tensor([json.loads(sys.argv[2])])
+for recipe in sys.argv[3:]:
+    step = eval(f"model.generate(ids, max_new_tokens=1, output_scores=True, "
+                f"return_dict_in_generate=True, {recipe})")
+    top = step.scores[0][0].softmax(-1).topk(10)
+    print(json.dumps(list(zip(top.indices.tolist(), top.values.tolist()))))
+"""
+
+
+def from_transformers():
+    python, folder = peers.FOLDER / "transformers/bin/python", find(DEFAULT_MODEL).folder
+    command = [
+        python,
+        "-c",
+        GENERATE,
+        folder,
+        json.dumps(TOKENS),
+        *map(transformers_arguments, CASES),
+    ]
+    return map(json.loads, subprocess.check_output(command, stderr=subprocess.DEVNULL).splitlines())
+
+
+def from_llama_cpp(settings):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    flags = f"-ctk f32 -ctv f32 -fa off -c 256 --port {port} {llama_cpp_flags(settings, 256)}"
+    command = [
+        peers.FOLDER / "llama/bin/llama-server",
+        "-m",
+        peers.FOLDER / "model.gguf",
+        *shlex.split(flags),
+    ]
+    question = {"prompt": TOKENS, "n_predict": 1, "n_probs": 10, "post_sampling_probs": True}
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            while server.poll() is None:
+                try:
+                    reply = urllib.request.urlopen(
+                        f"http://127.0.0.1:{port}/completion", json.dumps(question).encode()
+                    )
+                except OSError:
+                    time.sleep(0.2)
+                    continue
+                top = json.load(reply)["completion_probabilities"][0]["top_probs"]
+                return [(each["id"], each["prob"]) for each in top]
+        finally:
+            server.terminate()
+
+
+def main():
+    prediction = Prediction(open_model(DEFAULT_MODEL).engine.logits(tuple(TOKENS))[0])
+    peers.install()
+    for settings, generated in zip(CASES, from_transformers(), strict=True):
+        ours = Distribution(prediction, TOKENS, settings).probabilities
+        for name, top in (("transformers", generated), ("llama.cpp", from_llama_cpp(settings))):
+            tokens, chances = zip(*top, strict=True)
+            error = np.abs(ours[list(tokens)] - chances).max()
+            print(f"{name:13} {error:.1e}  {settings.describe()}")
+            assert error < 1e-4
+
+
+if __name__ == "__main__":
+    main()
