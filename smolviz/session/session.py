@@ -53,7 +53,7 @@ class Session:
         self.next = Request(self.worker, "next", partial(self.tell, Change.NEXT))
         # The prediction that the token in focus came from.
         self.origin = Request(self.worker, "selected", partial(self.tell, Change.SELECTION))
-        self._listeners: list[tuple[Change, Callback]] = []
+        self._listeners: dict[object, tuple[int, Callback]] = {}
         self._record = self.work.prompt.model
         self._switching = False
         self._last_keystroke: tuple[Place | None, float] = None, 0.0
@@ -62,12 +62,13 @@ class Session:
 
     def listen(self, changes: Change, callback: Callback) -> Callback:
         """Call back after any of these changes. Returns a function that ends that."""
-        self._listeners.append(entry := (changes, callback))
-        return partial(self._listeners.remove, entry)
+        self._listeners[key := object()] = changes.value, callback
+        return partial(self._listeners.pop, key)
 
     def tell(self, changes: Change) -> None:
-        for wanted, callback in list(self._listeners):
-            if wanted.value & changes.value:
+        news = changes.value
+        for key, (wanted, callback) in list(self._listeners.items()):
+            if wanted & news and key in self._listeners:  # An earlier callback may have ended it.
                 callback()
 
     def notify(self, notice: Notice | None) -> None:

@@ -47,4 +47,4 @@ class Arrangement(Panel):
         self._history.setVisible(not in_lesson and not self.stage.presenting)
         side = min(max(self.width() * 0.215, look.px(250)), look.px(340))
         self._history.setFixedWidth(round(side))
-        self._lesson.setFixedWidth(round(side) + look.px(0 if self.stage.presenting else 26))
+        self._lesson.setFixedWidth(round(side) + look.px(26))

@@ -31,7 +31,10 @@ from smolviz.ui.panel import Redraws, Stage
 from smolviz.ui.shield import shielded
 from smolviz.ui.widgets.basics import column, framed, scrolling
 
-_PRESENTED_SIZE = 853, 480  # Presenter mode scales this much of the interface to the whole screen.
+# Presenter mode scales this much of the interface to the whole screen.
+_PRESENTED_SIZE = 853, 480
+_PRESENTED_LESSON_SIZE = 1120, 630
+_TITLE_BAR = QSize(0, 40)
 
 
 @shielded
@@ -49,7 +52,7 @@ class Window(QMainWindow):
         self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "smolviz.svg")))
         self.setAcceptDrops(True)
         if not self.restoreGeometry(self._windowed):
-            self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+            self.resize((self.screen().availableSize() - _TITLE_BAR).boundedTo(QSize(1440, 900)))
         bench.session.change_view(bars=preferences.bars)
         bench.player.set_pace(
             SPEEDS[min(preferences.speed_index, len(SPEEDS) - 1)], preferences.limit
@@ -58,6 +61,7 @@ class Window(QMainWindow):
         self._endings = [
             bench.session.listen(commands, self._menus.refresh),
             bench.session.listen(Change.FILE, self._name_file),
+            bench.session.listen(Change.LESSON, self._follow_lesson),
             bench.session.listen(Change.PLAYER, self._redraws.hurry),
         ]
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._rebuild)
@@ -71,7 +75,8 @@ class Window(QMainWindow):
             dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
             theme = "dark" if dark else "light"
         if self.presenting:
-            screen, (width, height) = self.screen().size(), _PRESENTED_SIZE
+            screen = self.screen().size()
+            width, height = _PRESENTED_SIZE if self._pared_down else _PRESENTED_LESSON_SIZE
             zoom *= min(screen.width() / width, screen.height() / height)
         look = Look(theme, zoom)
         if old := self.takeCentralWidget():
@@ -82,11 +87,20 @@ class Window(QMainWindow):
         QGuiApplication.setFont(look.face(14).font)
         self.setStyleSheet(look.stylesheet())
         self.stage = Stage(
-            self.bench, look, self._redraws, self._menus.actions, self.preferences, self.presenting
+            self.bench, look, self._redraws, self._menus.actions, self.preferences, self._pared_down
         )
         arrangement = Arrangement(self.stage)
         self.setCentralWidget(scrolling(framed(column(look, arrangement)), on_card=False))
         arrangement.setFocus()
+
+    @property
+    def _pared_down(self) -> bool:
+        """A lesson needs its page and the controls that it speaks of, even when presented."""
+        return self.presenting and not self.bench.course.lesson
+
+    def _follow_lesson(self) -> None:
+        if self._pared_down != self.stage.presenting:
+            self._rebuild()
 
     def _name_file(self) -> None:
         path = self.bench.documents.path
