@@ -1,5 +1,6 @@
 """The card of tabs."""
 
+import sys
 from functools import cached_property
 
 from PySide6.QtCore import Qt
@@ -41,7 +42,7 @@ class Tabs(Panel):
             lambda index: self.session.change_view(tab=list(TABS)[index])
         )
         self._pages = Pages(stage)
-        self._has_painted = False
+        self._may_build = "pyqtgraph" in sys.modules
         head = row(look, self.bar, margins=(14, 0, 0, 0))
         body = column(look, self._pages, margins=(14, 8, 12, 8))
         self.setLayout(column(look, head, rule(), (body, 1), gap=0))
@@ -62,12 +63,12 @@ class Tabs(Panel):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        if not self._has_painted:
-            self._has_painted = True
+        if not self._may_build:
+            self._may_build = True
             self.stage.redraws.now.add(self)
 
     def redraw(self) -> None:
         tab = self.session.view.tab
         self.bar.setCurrentIndex(list(TABS).index(tab))
-        if self._has_painted:
+        if self._may_build:
             self._pages.turn_to(self._makers[tab])
