@@ -37,6 +37,14 @@ class Notice(NamedTuple):
     is_problem: bool = False
 
 
+def _encode(model: "Model", text: str, chat: bool) -> tuple[Context, str]:
+    """A text that the model refuses is kept, with no tokens and the reason as its hint."""
+    try:
+        return model.encode(text, chat)
+    except SmolvizError as error:
+        return (), str(error)
+
+
 class Session:
     def __init__(self, mailbox: Mailbox) -> None:
         self.mailbox = mailbox
@@ -206,11 +214,9 @@ class Session:
             return Prompt(ModelRecord(current.model.name), whole_characters(text), chat)
         record = current.model if self.is_live(current) else ModelRecord.of(model)
         chat &= model.chat is not None
-        try:
-            tokens, hint = model.encode(text, chat)
-        except SmolvizError as error:
-            tokens, hint = (), str(error)
-        return self._adopt(Prompt(record, whole_characters(text), chat, tokens, hint))
+        return self._adopt(
+            Prompt(record, whole_characters(text), chat, *_encode(model, text, chat))
+        )
 
     def _adopt(self, new: Prompt) -> Prompt:
         """The tree's own copy of this prompt, if it has one. Else this, with any scores known."""
@@ -270,11 +276,11 @@ class Session:
             self.pinned = self.sought = ()
         self._record = record
         model, prompt = self.model, self.work.prompt
-        if model and (record.revision, record.vocabulary.size) == (
-            model.revision,
-            model.tokenizer.size,
-        ):
+        same_size = model and record.vocabulary.size == model.tokenizer.size
+        if model and same_size and record.revision == model.revision:
             record.vocabulary = model.tokenizer
+            if not prompt.tokens:  # A file does not record why.
+                prompt.hint = _encode(model, prompt.text, prompt.chat)[1]
             if not self._switching:
                 self.models.abandon()
         elif model and record.name == model.name and not prompt.children:

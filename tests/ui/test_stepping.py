@@ -190,12 +190,14 @@ def test_awkward_text_stays_text(app):
     assert "U+D800" in app.texts()
 
 
-def test_too_long_a_text_is_refused_and_nothing_is_lost(app):
+def test_too_long_a_text_is_refused_and_nothing_is_lost(app, launch):
     app.paste("x" * 600_000)
     assert "600,000 characters" in app.problem and app.find("Prompt").text() == CAPITAL
     app.paste(" the" * 9000)
     assert "9,000 tokens" in app.find("What comes next?").placeholder
     assert len(app.find("Prompt").text()) == 36_000 and not app.find("Step").isEnabled()
+    app.close()
+    assert "9,000 tokens" in launch().find("What comes next?").placeholder
 
 
 def test_a_long_text_shows_progress_and_can_be_cancelled(app):
