@@ -25,11 +25,16 @@ class Stranger:
 
     def __init__(self, home, command, online):
         self.home, self.command = home, command
-        kept = ("SYSTEMROOT", "TEMP", "TMP", "LANG", *(("HF_HUB_", "SSL_", "HTTPS_PROXY") * online))
+        kept = ("SYSTEMROOT", "TEMP", "TMP", *(("HF_HUB_", "SSL_", "HTTPS_PROXY") * online))
         self.environment = {
             key: value for key, value in os.environ.items() if key.upper().startswith(kept)
         }
-        self.environment |= {"HOME": str(home), "USERPROFILE": str(home), "PATH": str(home)}
+        self.environment |= {
+            "HOME": str(home),
+            "USERPROFILE": str(home),
+            "PATH": str(home),
+            "LANG": "C.UTF-8",
+        }
         if not LINUX:  # These systems do not take their folders from the environment alone.
             self.environment |= {
                 "SMOLVIZ_CACHE_DIR": str(home / "cache"),
