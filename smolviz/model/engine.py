@@ -8,8 +8,8 @@ from smolviz.model.progress import Progress
 from smolviz.sampling.prediction import Floats
 
 Context = tuple[int, ...]
-# Takes one new token for each row, and gives each row's logits.
-Batch = Callable[[Sequence[int]], Floats]
+# Takes texts, each a token longer than one that it had last time, and gives their logits.
+Batch = Callable[[Sequence[Context]], Floats]
 
 CHUNK = 256
 
@@ -54,7 +54,7 @@ class Engine(ABC):
         return 1
 
     def fork(self, tokens: Context, rows: int, steps: int) -> Batch:
-        """Copies of the cache for `tokens`, to be continued side by side."""
+        """Room to continue `tokens` in up to `rows` ways side by side."""
         raise NotImplementedError
 
     @abstractmethod

@@ -1,6 +1,5 @@
 """Runs the graph that smolviz builds from a model's weights."""
 
-import itertools
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
@@ -62,11 +61,16 @@ class GraphEngine(Engine):
         self._hold(tokens, len(tokens))
         cache = KeyValueCache(self.shape, rows, min(len(tokens) + steps, self.context_limit))
         cache.copy_from(self._cache, len(tokens))
-        positions = itertools.count(len(tokens))
+        row_of = {tokens: 0}
 
-        def step(new_tokens: Sequence[int]) -> Floats:
-            column = [[token] for token in new_tokens]
-            (states,) = cache.run(self.files.body, column, next(positions), "states")
+        def step(texts: Sequence[Context]) -> Floats:
+            nonlocal row_of
+            position = len(texts[0]) - 1
+            cache.rearrange([row_of[text[:-1]] for text in texts], position)
+            row_of = {text: row for row, text in enumerate(texts)}
+            (states,) = cache.run(
+                self.files.body, [text[-1:] for text in texts], position, "states"
+            )
             return self.score(states[:, 0])
 
         return step

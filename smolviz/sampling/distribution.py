@@ -9,6 +9,7 @@ import numpy as np
 
 from smolviz.sampling import filters
 from smolviz.sampling.prediction import Floats, Ids, Prediction, best
+from smolviz.sampling.ruler import Ruler
 from smolviz.sampling.settings import Settings
 
 Filter = Literal["", "top-k", "top-p", "min-p"]
@@ -51,19 +52,8 @@ class Distribution:
         return np.concatenate([above, tied[: stage.kept - len(above)]])
 
     @cached_property
-    def cumulative(self) -> Floats:
-        """The chances laid end to end from 0 to 1, in vocabulary order."""
-        running = np.cumsum(self.probabilities)
-        running /= running[-1]
-        return running
-
-    def span(self, token: int) -> tuple[float, float]:
-        """The stretch from 0 to 1 that belongs to a token."""
-        return float(self.cumulative[token - 1]) if token else 0.0, float(self.cumulative[token])
-
-    def token_at(self, roll: float) -> int:
-        """The draw itself: the token whose stretch the roll lands in."""
-        return int(np.searchsorted(self.cumulative, roll, side="right"))
+    def ruler(self) -> Ruler:
+        return Ruler(self.probabilities)
 
     def top(self, count: int) -> Ids:
         """The likeliest tokens, then those with no chance by their logit."""

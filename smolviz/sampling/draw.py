@@ -123,7 +123,7 @@ class Pick(Struct, frozen=True, gc=False):
 def draw(distribution: Distribution, number: int, keep: int = MOST_CANDIDATES) -> Pick:
     """Pick generated token `number` by its roll, recording the `keep` top candidates."""
     roll = roll_for(distribution.settings.seed, number)
-    return _record(distribution, distribution.token_at(roll), roll, keep)
+    return _record(distribution, distribution.ruler.token_at(roll), roll, keep)
 
 
 def force(distribution: Distribution, token: int) -> Pick:
@@ -134,7 +134,7 @@ def _record(distribution: Distribution, token: int, roll: float | None, keep: in
     return Pick(
         token,
         roll,
-        distribution.span(token),
+        distribution.ruler.span(token),
         distribution.settings,
         distribution.prediction.verdict(token),
         shortlist(distribution, keep, also=[token]),

@@ -28,7 +28,7 @@ def tally(
     distribution: Distribution, rolls: Floats, top: int, also: Iterable[int] = ()
 ) -> list[Tally]:
     candidates = shortlist(distribution, top, also)
-    edges = np.searchsorted(rolls, [distribution.span(token) for token in candidates.tokens])
+    edges = np.searchsorted(rolls, [distribution.ruler.span(token) for token in candidates.tokens])
     counts = (edges[:, 1] - edges[:, 0]).tolist()
     counts.append(len(rolls) - sum(counts))
     return [

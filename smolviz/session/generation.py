@@ -1,14 +1,13 @@
 """The loop: predict, draw, append, and again."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import starmap
+from functools import partial
 from typing import TYPE_CHECKING
 
 from smolviz.model.engine import Context
 from smolviz.model.progress import Progress
-from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.draw import Pick, draw
 from smolviz.sampling.prediction import MOST_CANDIDATES, Floats, Prediction
 from smolviz.sampling.settings import Settings
@@ -18,9 +17,10 @@ if TYPE_CHECKING:
     from smolviz.model.model import Model
 
 Round = dict[int, Pick]  # one new pick for each run that is still going
+Texts = dict[Context, list[int]]  # each different text, and the runs that have written it
 
-# A batch's draws cost a third as much as its pass, and NumPy can do several at once.
-_cores = ThreadPoolExecutor(min(4, os.cpu_count() or 1), "draw")
+_CORES = min(4, os.cpu_count() or 1)
+_helpers = ThreadPoolExecutor(_CORES, "draw")
 
 
 def full_notice(model: "Model", context: Context) -> str:
@@ -50,39 +50,45 @@ def generate(
     if full_notice(model, context) or not numbers:
         return
     first = yield from predictor.predict(context)
-    # Each run needs its own copy of the cache, so with a long text they go in groups.
+
+    def draw_for(
+        number: int, text: Context, writers: list[int], scores: Forecast | Floats
+    ) -> Round:
+        forecast = scores if isinstance(scores, Forecast) else Forecast(text, Prediction(scores))
+        return {run: draw(distribution_of(forecast, runs[run]), number, keep) for run in writers}
+
+    # Each run may need its own copy of the cache, so with a long text they go in groups.
     size = engine.most_rows(len(context) + len(numbers))
     for start in range(0, len(runs), size):
-        group = range(start, min(start + size, len(runs)))
+        group = list(range(len(runs)))[start : start + size]
         batch = None
         if len(group) > 1:
             yield from engine.read(context)
             batch = engine.fork(context, len(group), len(numbers))
-        texts = dict.fromkeys(group, context)
-        scores: dict[int, Forecast | Floats] = dict.fromkeys(group, first)
+        texts: Texts = {context: group}
+        scores: Sequence[Forecast | Floats] = [first]
         for number in numbers:
-            jobs = [(scores[run], text, runs[run], number, keep) for run, text in texts.items()]
-            drawn = (
-                _cores.map(_draw_from, *zip(*jobs, strict=True))
-                if batch
-                else starmap(_draw_from, jobs)
-            )
-            yield (picks := dict(zip(texts, drawn, strict=True)))
-            longer = {run: (*texts[run], pick.token) for run, pick in picks.items()}
-            texts = {run: text for run, text in longer.items() if not stop_reason(model, text)}
+            rows = zip(texts, texts.values(), scores, strict=True)
+            yield (picks := _on_all_cores([partial(draw_for, number, *row) for row in rows]))
+            texts = _lengthen(model, texts, picks)
             if not texts or number == numbers[-1]:
                 break
-            if batch:
-                # A finished run keeps its row, and its result is ignored.
-                logits = batch([texts[run][-1] if run in texts else 0 for run in group])
-                scores = dict(zip(group, logits, strict=True))
-            else:
-                scores = {start: (yield from predictor.predict(texts[start]))}
+            scores = list(batch(list(texts))) if batch else [(yield from predictor.predict(*texts))]
 
 
-def _draw_from(
-    scores: Forecast | Floats, context: Context, settings: Settings, number: int, keep: int
-) -> Pick:
-    if isinstance(scores, Forecast):
-        return draw(distribution_of(scores, settings), number, keep)
-    return draw(Distribution(Prediction(scores), context, settings), number, keep)
+def _lengthen(model: "Model", texts: Texts, picks: Round) -> Texts:
+    longer: Texts = {}
+    for text, writers in texts.items():
+        for run in writers:
+            longer.setdefault((*text, picks[run].token), []).append(run)
+    return {text: writers for text, writers in longer.items() if not stop_reason(model, text)}
+
+
+def _on_all_cores(draws: list[Callable[[], Round]]) -> Round:
+    """A batch's draws cost a third as much as its pass, and NumPy can do several at once."""
+
+    def share(first: int) -> Round:
+        return {run: pick for job in draws[first::_CORES] for run, pick in job().items()}
+
+    others = _helpers.map(share, range(1, min(_CORES, len(draws))))
+    return share(0) | {run: pick for picks in others for run, pick in picks.items()}

@@ -130,11 +130,17 @@ def passes_alone(driver):
     """The floor under the window's figures: ONNX Runtime with no sampling or painting."""
     driver.settle()
     engine, tokens = driver.session.model.engine.blank(), tuple(range(100, 105))
-    one, batch = (engine.fork(tokens, rows, RUN_STEPS) for rows in (1, RUNS))
-    return {
-        "pass": median_seconds(lambda: one([260]), RUN_STEPS),
-        "batch pass": median_seconds(lambda: batch([260] * RUNS), RUN_STEPS),
-    }
+
+    def time_rows(rows):
+        step, lengths = engine.fork(tokens, rows, RUN_STEPS), itertools.count(1)
+
+        def next_pass():
+            length = next(lengths)
+            step([tokens + (row,) * length for row in range(rows)])
+
+        return median_seconds(next_pass, RUN_STEPS)
+
+    return {"pass": time_rows(1), "batch pass": time_rows(RUNS)}
 
 
 def measure(driver):

@@ -104,6 +104,15 @@ def test_the_draw_is_numpys_own_choice(seed):
     assert roll_for(seed, 5) == generator.random()
 
 
+@pytest.mark.parametrize("settings", [{}, {"top_k": 300}])
+def test_the_ruler_is_the_running_total_with_no_gaps(settings):
+    result = under(REAL_LOGITS, **settings)
+    starts, ends = np.array([result.ruler.span(token) for token in range(len(REAL_LOGITS))]).T
+    assert (starts[0], ends[-1]) == (0, 1) and np.array_equal(starts[1:], ends[:-1])
+    assert np.array_equal(starts[result.probabilities == 0], ends[result.probabilities == 0])
+    np.testing.assert_allclose(ends, np.cumsum(result.probabilities), rtol=0, atol=1e-12)
+
+
 def test_a_tally_counts_numpys_own_choices():
     result = under(REAL_LOGITS, temperature=1.2, top_p=0.9)
     chosen = np.random.default_rng(7).choice(len(REAL_LOGITS), 100_000, p=result.probabilities)

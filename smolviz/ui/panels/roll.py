@@ -61,8 +61,10 @@ class RollPanel(Panel):
         else:
             self.title.say(f"The roll: {pick.roll:.3f} landed on {label(pick.token)}")
         if other and pick.roll is not None:
-            token = other.token_at(pick.roll)
-            bands.append(Band(self._stretches(other), Stretch(*other.span(token), label(token))))
+            token = other.ruler.token_at(pick.roll)
+            bands.append(
+                Band(self._stretches(other), Stretch(*other.ruler.span(token), label(token)))
+            )
             texts = (
                 f"With the settings now, it would land on {label(token)}",
                 f"Now it would be {label(token)}",

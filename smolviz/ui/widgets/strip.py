@@ -23,7 +23,7 @@ class Stretch(NamedTuple):
 
 def stretches(distribution: Distribution, vocabulary: Vocabulary) -> list[Stretch]:
     return [
-        Stretch(*distribution.span(token), vocabulary.label(token))
+        Stretch(*distribution.ruler.span(token), vocabulary.label(token))
         for token in np.flatnonzero(distribution.probabilities > _NARROWEST).tolist()
     ]
 
