@@ -78,6 +78,8 @@ class Figure:
 
         buffer, generator, size = QBuffer(), QSvgGenerator(), self._size()
         generator.setOutputDevice(buffer)
+        # pyqtgraph replays recorded pictures, which Qt scales by the device's resolution.
+        generator.setResolution(self.widget.logicalDpiX())
         generator.setSize(size)
         generator.setViewBox(QRectF(0, 0, size.width(), size.height()))
         generator.setTitle(self.widget.accessibleName())

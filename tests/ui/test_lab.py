@@ -3,6 +3,7 @@
 import math
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
@@ -163,3 +164,16 @@ def test_every_figure_saves_and_copies(launch, tmp_path):
                     >= 1920
                 )
     assert len(seen) >= 25
+
+
+def test_an_svg_has_its_bars_where_the_png_has_them(launch, tmp_path):
+    app = launch(model="toy", prompt="Alice")
+    figure, colour = app.find("What comes next?").figure, app.window.stage.look.accent.rgb()
+    reaches = []
+    for path in (tmp_path / "f.png", tmp_path / "f.svg"):
+        figure.save(path)
+        app.settle()
+        image = QImage(str(path)).convertToFormat(QImage.Format.Format_RGB32)
+        pixels = np.frombuffer(image.constBits(), np.uint32).reshape(image.height(), -1)
+        reaches.append(np.argwhere(pixels == colour)[:, 1].max() / image.width())
+    assert reaches[1] == pytest.approx(reaches[0], abs=0.01)

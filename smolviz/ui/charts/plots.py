@@ -60,8 +60,16 @@ class _Plot(pg.PlotWidget):
 
     def paint_figure(self, painter: QPainter) -> None:
         area = QRectF(self.rect())
+        # On screen, dots are stamped from a sheet of small pictures. A figure draws them.
+        dots = [
+            curve.scatter for curve in self.plotItem.listDataItems() if hasattr(curve, "scatter")
+        ]
+        for each in dots:
+            each.setExportMode(True, {"antialias": True})
         self.scene().prepareForPaint()
         self.scene().render(painter, area, area)
+        for each in dots:
+            each.setExportMode(False)
 
 
 class LinePlot(_Plot):

@@ -1,6 +1,6 @@
 """The row of main buttons."""
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QSlider
 
@@ -37,6 +37,7 @@ class Toolbar(Panel):
         self._step = Button.of(actions["step"], style="primary")
         self._play = Button.of(actions["play"], "Play")
         self._play.setFixedWidth(look.px(92))
+        self._play.setIconSize(QSize(look.px(16), look.px(16)))
         self._icons = [_icon(look, playing) for playing in (False, True)]
         self._shown_playing: bool | None = None
         self._speed = described(QSlider(Qt.Orientation.Horizontal), "Speed", "How fast Play goes.")
