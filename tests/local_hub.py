@@ -16,7 +16,8 @@ class LocalHub(ThreadingHTTPServer):
         self.address = f"http://127.0.0.1:{self.server_port}"
         self.repositories = {}
         self.fetched = []
-        self.fault = ""  # "drop", "corrupt" or "slow", for the weights
+        self.fault = ""  # "drop", "corrupt", "slow" or "held", for the weights
+        self.release = threading.Event()  # lets a held download go on
 
     def serve(self, name, folder):
         files = [path for path in folder.rglob("*") if path.is_file()]
@@ -65,6 +66,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         if self.command == "HEAD":
             return
+        if fault == "held":
+            self.server.release.wait(60)
         if fault == "corrupt":
             data = data[:-4] + b"oops"
         for start in range(0, len(data) // (2 if fault == "drop" else 1), 65_536):

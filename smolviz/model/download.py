@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import huggingface_hub as hub
-from huggingface_hub import errors
+from huggingface_hub import constants, errors
 from huggingface_hub.hf_api import RepoFile
 
 from smolviz.errors import Cancelled, SmolvizError
@@ -26,6 +26,9 @@ from smolviz.model.source import (
     shard_names,
 )
 from smolviz.model.storage import check_room, full_size, label_folder, writing_cache
+
+# Progress and Cancel are only looked at between chunks, and the hub's own are 10 MB.
+constants.DOWNLOAD_CHUNK_SIZE = 256 * 1024
 
 
 def download(name: str, report: Report) -> None:

@@ -16,7 +16,7 @@ TOY = RESOURCES / "toy"
 
 def test_the_first_launch_downloads_with_cancel_retry_and_the_toy(launch, hub):
     hub.serve(DEFAULT_MODEL, TOY / "early")
-    hub.fault = "slow"
+    hub.fault = "held"
     app = launch(settle=False)
     app.wait_for_text("only this once")
     app.click("Cancel")
@@ -26,16 +26,18 @@ def test_the_first_launch_downloads_with_cancel_retry_and_the_toy(launch, hub):
     app.click("Try the toy meanwhile", settle=False)
     wait_until(lambda: app.session.distribution)
     assert app.session.model.title == "Toy (trained)"
+    hub.release.set()
     app.settle()
     assert app.session.model.name == DEFAULT_MODEL and app.session.distribution
 
 
 def test_quitting_mid_download_leaves_no_half_model(launch, hub, empty_cache):
     hub.serve(DEFAULT_MODEL, TOY / "early")
-    hub.fault = "slow"
+    hub.fault = "held"
     app = launch(settle=False)
     wait_until(lambda: "model.safetensors" in hub.fetched)
     app.close()
+    hub.release.set()
     wait_until(lambda: not list(empty_cache.glob("models/*")))
     assert app.session.model is None
 
