@@ -60,17 +60,19 @@ class _Handler(BaseHTTPRequestHandler):
             self._reply(200, data, headers, self.server.fault * route[4].endswith(".safetensors"))
 
     def _reply(self, status, data, headers=(), fault=""):
-        self.send_response(status)
-        for name, value in {"Content-Length": len(data), **dict(headers)}.items():
+        first = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").rstrip("-"))
+        self.send_response(206 if first else status)
+        for name, value in {"Content-Length": len(data) - first, **dict(headers)}.items():
             self.send_header(name, value)
+        if first:
+            self.send_header("Content-Range", f"bytes {first}-{len(data) - 1}/{len(data)}")
         self.end_headers()
         if self.command == "HEAD":
             return
         if fault == "held":
             self.server.release.wait(60)
-        if fault == "corrupt":
-            data = data[:-4] + b"oops"
-        for start in range(0, len(data) // (2 if fault == "drop" else 1), 65_536):
+        data = {"corrupt": data[:-4] + b"oops", "drop": data[: len(data) // 2]}.get(fault, data)
+        for start in range(first, len(data), 65_536):
             self.wfile.write(data[start : start + 65_536])
             time.sleep(0.05 * (fault == "slow"))
 
