@@ -20,7 +20,9 @@ _ENVIRONMENTS = {"transformers": ["transformers", "gguf"], "optimum": ["optimum-
 
 
 def _run(*command):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        list(map(str, command)), capture_output=True, errors="replace", check=False
+    )
     if done.returncode:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stderr[-2000:]}")
     return done
