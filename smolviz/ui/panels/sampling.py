@@ -92,9 +92,9 @@ class SamplingPanel(Panel):
                 look,
                 *map(self._filter_control, _FILTERS),
                 row(look, names[0], (self._order, 1), gap=4),
-                row(look, names[1], (self._seed, 1), new_seed, gap=4),
-                gap=4,
-                margins=(0, 4, 0, 0),
+                row(look, names[1], (self._seed, 1), new_seed, gap=4, margins=(0, 2, 0, 0)),
+                gap=2,
+                margins=(0, 2, 0, 0),
             )
         )
         self._secondary.setMaximumHeight(look.px(330))
@@ -124,7 +124,7 @@ class SamplingPanel(Panel):
         )
         field.setObjectName("bare")
         field.setAlignment(Qt.AlignmentFlag.AlignRight)
-        field.setFixedWidth(self.look.px(52))
+        field.setFixedWidth(self.look.px(44))
         self._controls[each] = slider, field
         name = described(label(each.name, "small"), each.name, each.tip)
         return column(
