@@ -57,9 +57,11 @@ def _examine(engine: Engine, context: Context, page: InsidePage) -> Iterator[Fin
 def attention_shares(trace: "Trace", view: View) -> Floats:
     """How much of each token is read, by the layer and head on view."""
     layers, heads, _ = trace.attention.shape
-    weights = trace.attention[view.layer - 1 : view.layer] if 0 < view.layer <= layers else None
-    weights = trace.attention if weights is None else weights
-    weights = weights[:, view.head - 1 : view.head] if 0 < view.head <= heads else weights
+    weights = trace.attention
+    if 0 < view.layer <= layers:
+        weights = weights[view.layer - 1 : view.layer]
+    if 0 < view.head <= heads:
+        weights = weights[:, view.head - 1 : view.head]
     shares: Floats = weights.mean(axis=(0, 1), dtype=np.float64)
     if view.skip_first and len(shares) > 1:
         shares[0] = 0

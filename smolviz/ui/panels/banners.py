@@ -33,9 +33,14 @@ class Banner:
 class ModelBanners:
     """A slot's download, and why its model did not load."""
 
-    def __init__(self, look: Look, slot: ModelSlot, *offers: Sequence[Button]) -> None:
+    def __init__(
+        self,
+        look: Look,
+        slot: ModelSlot,
+        while_loading: Sequence[Button] = (),
+        after_failure: Sequence[Button] = (),
+    ) -> None:
         self._slot = slot
-        while_loading, after_failure = offers or ((), ())
         cancel = Button("Cancel", "Stop getting this model.", slot.cancel)
         self._retry = Button("Retry", "Get this model, from huggingface.co if need be.", slot.retry)
         self.loading = Banner(look, "info", [*while_loading, cancel])
