@@ -33,6 +33,7 @@ class Distribution:
         )
         self.stages = _run_filters(self.scores, settings)
         self.probabilities = self._final_probabilities()
+        self.ruler = Ruler(self.probabilities)
 
     def _final_probabilities(self) -> Floats:
         temperature = self.settings.temperature
@@ -50,10 +51,6 @@ class Distribution:
         above = np.flatnonzero(self.scores > stage.lowest_score)
         tied = np.flatnonzero(self.scores == stage.lowest_score)
         return np.concatenate([above, tied[: stage.kept - len(above)]])
-
-    @cached_property
-    def ruler(self) -> Ruler:
-        return Ruler(self.probabilities)
 
     def top(self, count: int) -> Ids:
         """The likeliest tokens, then those with no chance by their logit."""

@@ -84,11 +84,12 @@ def shortlist(distribution: Distribution, count: int, also: Iterable[int] = ()) 
     prediction = distribution.prediction
     tokens = list(dict.fromkeys([*distribution.top(count).tolist(), *also]))
     known = {token: rank for rank, token in enumerate(prediction.top(count).tolist(), 1)}
+    ids = np.array(tokens)
     return Shortlist(
         tuple(tokens),
-        tuple(known.get(token) or prediction.rank(token) for token in tokens),
-        tuple(prediction.logits[tokens].tolist()),
-        tuple(distribution.probabilities[tokens].tolist()),
+        tuple([known.get(token) or prediction.rank(token) for token in tokens]),
+        tuple(prediction.logits[ids].tolist()),
+        tuple(distribution.probabilities[ids].tolist()),
         tuple(map(distribution.removed_by, tokens)),
         prediction.log_total,
     )

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
@@ -23,8 +22,10 @@ MOST_CANDIDATES = 50
 def best(scores: Floats, count: int) -> Ids:
     """The ids of the highest scores, best first. Among equals the lowest id wins."""
     count = min(count, len(scores))
-    cutoff = np.partition(scores, -count)[-count]
-    ids = np.flatnonzero(scores >= cutoff)
+    # Only the winners of a few hundred heats need ranking to find a score that enough tokens reach.
+    heats = min(10 * count, len(scores))
+    winners = scores[: len(scores) // heats * heats].reshape(-1, heats).max(axis=0)
+    ids = np.flatnonzero(scores >= np.partition(winners, -count)[-count])
     return ids[np.argsort(-scores[ids], kind="stable")[:count]]
 
 
@@ -56,6 +57,7 @@ class Prediction:
         # A token's probability is exp(logit - log_total): that is the softmax.
         self.log_total = top + math.log(total)
         self.entropy_bits = (math.log(total) - mean_gap) / math.log(2)
+        self._top = best(logits, MOST_CANDIDATES)
 
     def probabilities(self, ids: Sequence[int] | Ids) -> Floats:
         return np.exp(np.take(self.logits, ids).astype(np.float64) - self.log_total)
@@ -63,11 +65,9 @@ class Prediction:
     def top(self, count: int) -> Ids:
         return self._top[:count] if count <= MOST_CANDIDATES else best(self.logits, count)
 
-    @cached_property
-    def _top(self) -> Ids:
-        return best(self.logits, MOST_CANDIDATES)
-
     def rank(self, token: int) -> int:
+        if token in (leaders := self._top.tolist()):
+            return 1 + int(leaders.index(token))
         logit = self.logits[token]
         ahead = np.count_nonzero(self.logits[:token] >= logit)
         return 1 + int(ahead + np.count_nonzero(self.logits[token:] > logit))

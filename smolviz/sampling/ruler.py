@@ -17,6 +17,7 @@ class Ruler:
         sums = np.add.reduceat(probabilities, np.arange(0, len(probabilities), _BLOCK))
         self._edges = np.concatenate([[0], np.cumsum(sums)])
         self._edges /= self._edges[-1]
+        self._added_up: dict[int, Floats] = {}
 
     def span(self, token: int) -> tuple[float, float]:
         """The stretch that belongs to a token."""
@@ -30,7 +31,12 @@ class Ruler:
         return block * _BLOCK + int(self._edges_in(block).searchsorted(roll, side="right")) - 1
 
     def _edges_in(self, block: int) -> Floats:
-        start, end = self._edges[block : block + 2]
+        if block not in self._added_up:
+            self._added_up[block] = self._add_up(block)
+        return self._added_up[block]
+
+    def _add_up(self, block: int) -> Floats:
+        start, end = self._edges[block : block + 2].tolist()
         running = self._probabilities[block * _BLOCK : (block + 1) * _BLOCK].cumsum()
         # Rounding must leave neither a gap nor an overlap between blocks.
         ends = np.where(running < running[-1], np.minimum(start + running, end), end)

@@ -4,6 +4,7 @@ from smolviz.session.events import Change, Timer
 from smolviz.session.generation import generate
 from smolviz.session.player import Player
 from smolviz.session.session import Session
+from smolviz.session.worker import in_handfuls
 
 _PICKS = 3  # The third pick needs the predictions after the first two.
 _AFTER_PAINT = 0.02
@@ -36,15 +37,12 @@ class Ahead:
 
     def _start_after(self, delay: float) -> None:
         self._session.worker.cancel("hover")
-        if self._player.flat_out:
-            self._guess()
-        else:
-            self._session.worker.cancel("ahead")
-            self._guess_timer.start(delay)
+        self._session.worker.cancel("ahead")
+        self._guess_timer.start(delay)
 
     def _guess(self) -> None:
         session, work = self._session, self._session.work
-        if session.predictor and work.context:
+        if session.predictor and work.context and not self._player.flat_out:
             numbers = range(len(work.steps), len(work.steps) + _PICKS)
             rounds = generate(session.predictor, work.context, [session.settings], numbers, keep=1)
             session.worker.submit("ahead", (None for _ in rounds))
@@ -64,5 +62,5 @@ class Ahead:
     def _score(self) -> None:
         session, prompt = self._session, self._session.work.prompt
         if session.predictor:
-            scoring = session.predictor.score(prompt.tokens, prompt.verdicts)
+            scoring = in_handfuls(session.predictor.score(prompt.tokens, prompt.verdicts))
             session.worker.submit("scoring", scoring, lambda _: session.tell(Change.SCORES))

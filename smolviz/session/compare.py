@@ -8,7 +8,7 @@ from smolviz.errors import SmolvizError
 from smolviz.model.engine import Context
 from smolviz.sampling.settings import Settings
 from smolviz.session.events import Change, Timer
-from smolviz.session.generation import generate
+from smolviz.session.generation import generate, only_rounds
 from smolviz.session.predictor import Predictor
 from smolviz.session.request import Request
 from smolviz.session.session import Session
@@ -26,8 +26,8 @@ def _continue_each(
 ) -> Iterator[tuple[int, int] | None]:
     for side, (predictor, context) in enumerate(sides):
         numbers = range(first, first + CONTINUATION_STEPS)
-        for item in generate(predictor, context, [settings], numbers, keep=1):
-            yield (side, item[0].token) if isinstance(item, dict) else None
+        for picks in only_rounds(generate(predictor, context, [settings], numbers, keep=1)):
+            yield (side, picks[0].token) if picks else None
 
 
 class Compare:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from smolviz.model.engine import Context
 from smolviz.model.progress import Progress
+from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.draw import Pick, draw
 from smolviz.sampling.prediction import MOST_CANDIDATES, Floats, Prediction
 from smolviz.sampling.settings import Settings
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from smolviz.model.model import Model
 
 Round = dict[int, Pick]  # one new pick for each run that is still going
+Chances = dict[int, Distribution]
 Texts = dict[Context, list[int]]  # each different text, and the runs that have written it
 
 _CORES = min(4, os.cpu_count() or 1)
@@ -51,11 +53,9 @@ def generate(
         return
     first = yield from predictor.predict(context)
 
-    def draw_for(
-        number: int, text: Context, writers: list[int], scores: Forecast | Floats
-    ) -> Round:
+    def weigh(text: Context, writers: list[int], scores: Forecast | Floats) -> Chances:
         forecast = scores if isinstance(scores, Forecast) else Forecast(text, Prediction(scores))
-        return {run: draw(distribution_of(forecast, runs[run]), number, keep) for run in writers}
+        return {run: distribution_of(forecast, runs[run]) for run in writers}
 
     # Each run may need its own copy of the cache, so with a long text they go in groups.
     size = engine.most_rows(len(context) + len(numbers))
@@ -69,11 +69,17 @@ def generate(
         scores: Sequence[Forecast | Floats] = [first]
         for number in numbers:
             rows = zip(texts, texts.values(), scores, strict=True)
-            yield (picks := _on_all_cores([partial(draw_for, number, *row) for row in rows]))
+            chances = _on_all_cores([partial(weigh, *row) for row in rows])
+            yield (picks := {run: draw(each, number, keep) for run, each in chances.items()})
             texts = _lengthen(model, texts, picks)
             if not texts or number == numbers[-1]:
                 break
             scores = list(batch(list(texts))) if batch else [(yield from predictor.predict(*texts))]
+
+
+def only_rounds(items: Iterator[Progress | Round]) -> Iterator[Round | None]:
+    """`generate` as a job for the worker, when its progress is shown nowhere."""
+    return (None if isinstance(item, Progress) else item for item in items)
 
 
 def _lengthen(model: "Model", texts: Texts, picks: Round) -> Texts:
@@ -84,11 +90,11 @@ def _lengthen(model: "Model", texts: Texts, picks: Round) -> Texts:
     return {text: writers for text, writers in longer.items() if not stop_reason(model, text)}
 
 
-def _on_all_cores(draws: list[Callable[[], Round]]) -> Round:
-    """A batch's draws cost a third as much as its pass, and NumPy can do several at once."""
+def _on_all_cores(jobs: list[Callable[[], Chances]]) -> Chances:
+    """NumPy can work on several vocabularies at once. The draws, mostly Python, cannot."""
 
-    def share(first: int) -> Round:
-        return {run: pick for job in draws[first::_CORES] for run, pick in job().items()}
+    def share(first: int) -> Chances:
+        return {run: each for job in jobs[first::_CORES] for run, each in job().items()}
 
-    others = _helpers.map(share, range(1, min(_CORES, len(draws))))
-    return share(0) | {run: pick for picks in others for run, pick in picks.items()}
+    others = _helpers.map(share, range(1, min(_CORES, len(jobs))))
+    return share(0) | {run: each for chances in others for run, each in chances.items()}

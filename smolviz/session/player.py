@@ -4,12 +4,13 @@ import math
 import time
 from collections import deque
 
-from smolviz.sampling.draw import draw, force
+from smolviz.sampling.draw import Pick, draw, force
 from smolviz.sampling.settings import random_seed
 from smolviz.session.events import Change, Timer
-from smolviz.session.generation import full_notice, stop_reason
+from smolviz.session.generation import Round, full_notice, generate, only_rounds, stop_reason
 from smolviz.session.session import Session
 from smolviz.session.tree import Step
+from smolviz.session.worker import in_handfuls
 
 FLAT_OUT = math.inf
 SPEEDS = (0.5, 1, 2, 3, 5, 8, 12, 20, 30, FLAT_OUT)
@@ -29,6 +30,9 @@ class Player:
         self._last_step = 0
         self._due = 0.0
         self._timer = Timer(session.mailbox, self._tick)
+        # The worker reads this at every draw of flat-out play, which keeps the dial live.
+        self._live_settings = [session.settings]
+        session.listen(Change.SETTINGS, self._follow_settings)
         session.listen(Change.JUMP, self._interrupt)
         session.listen(Change.NEXT, self._advance)
 
@@ -40,6 +44,11 @@ class Player:
     def flat_out(self) -> bool:
         return self.playing and self.speed == FLAT_OUT
 
+    @property
+    def _can_step(self) -> bool:
+        session = self._session
+        return bool(session.models.loading or (session.predictor and session.work.context))
+
     def step(self) -> None:
         if self._session.hidden and self._session.distribution:
             self._session.reveal()
@@ -48,12 +57,12 @@ class Player:
 
     def press(self, token: int | None) -> None:
         """Append this token, or a drawn one, as soon as the prediction is there."""
-        session = self._session
-        if session.models.loading or (session.predictor and session.work.context):
+        if self._can_step:
+            self._session.worker.cancel("play")  # It starts again from the new token.
             self._presses.append(token)
             self._advance()
             if self._presses and not self.playing:
-                session.tell(Change.PLAYER)  # Back can now take this press away.
+                self._session.tell(Change.PLAYER)  # Back can now take this press away.
 
     def force_at(self, position: int, token: int) -> None:
         """Take another token in place of the one at this position. The old one keeps its branch."""
@@ -84,7 +93,8 @@ class Player:
         changed_limit, self.speed, self.limit = limit != self.limit, speed, limit
         if changed_limit:
             self._aim_at_limit()
-        if self._timer.running:
+        if self.playing and not self._presses:
+            self._session.worker.cancel("play")
             self._due = time.monotonic()
             self._timer.start(0)
         self._session.tell(Change.PLAYER)
@@ -103,6 +113,7 @@ class Player:
             self.playing = self._merge = False
             self._presses.clear()
             self._timer.stop()
+            self._session.worker.cancel("play")
             self._announce(because)
 
     def _aim_at_limit(self) -> None:
@@ -120,10 +131,10 @@ class Player:
         self._session.tell(Change.PLAYER)
 
     def _tick(self) -> None:
-        if not self._presses:
+        if not self._can_step:
+            self.pause()
+        elif not self._presses:
             self.press(None)
-        if not self._presses and not self._timer.running:
-            self.pause()  # There is nothing to play.
 
     def _advance(self) -> None:
         if self._advancing:  # Each step announces a change, which leads back here.
@@ -146,14 +157,40 @@ class Player:
             self.pause(full)
             return
         pick = draw(distribution, len(work.steps)) if token is None else force(distribution, token)
-        session.grow([pick], merge=self._merge)
+        self._append([pick])
+        if self.flat_out:
+            self._stream()
+        elif self.playing:
+            self._due = max(self._due + 1 / self.speed, time.monotonic())
+            self._timer.start(self._due - time.monotonic())
+
+    def _append(self, picks: list[Pick]) -> None:
+        session, work = self._session, self._session.work
+        session.grow(picks, merge=self._merge)
+        assert session.model
         self._merge = self.playing
-        reason = stop_reason(model, work.context)
+        reason = stop_reason(session.model, work.context)
         if not self.playing:
             if reason != self.stopped_because:
                 self._announce(reason)
         elif reason or len(work.steps) >= self._last_step:
             self.pause(reason or f"it reached your limit of {self.limit:,} tokens")
-        else:
-            self._due = max(self._due + 1 / self.speed, time.monotonic())
-            self._timer.start(self._due - time.monotonic())
+
+    # Flat out, the worker runs the loop by itself.
+
+    def _stream(self) -> None:
+        session, work = self._session, self._session.work
+        assert session.predictor
+        numbers = range(len(work.steps), self._last_step)
+        rounds = generate(session.predictor, work.context, self._live_settings, numbers)
+        session.worker.submit("play", in_handfuls(only_rounds(rounds)), self._receive, self.pause)
+
+    def _receive(self, rounds: list[Round]) -> None:
+        try:
+            self._append([picks[0] for picks in rounds])
+        except BaseException:
+            self._interrupt()
+            raise
+
+    def _follow_settings(self) -> None:
+        self._live_settings[0] = self._session.settings

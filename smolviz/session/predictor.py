@@ -9,7 +9,7 @@ from smolviz.errors import SmolvizError
 from smolviz.model.engine import Context
 from smolviz.model.progress import Progress
 from smolviz.sampling.distribution import Distribution
-from smolviz.sampling.prediction import MOST_CANDIDATES, Prediction, Verdict
+from smolviz.sampling.prediction import Prediction, Verdict
 from smolviz.sampling.settings import Settings
 
 if TYPE_CHECKING:
@@ -55,7 +55,6 @@ class Predictor:
         before = engine.positions_computed
         yield from engine.read(context)
         prediction = Prediction(engine.logits(context)[0])
-        prediction.top(MOST_CANDIDATES)  # Sorted here, once, and not while a chart waits.
         computed = min(engine.positions_computed - before, len(context))
         forecast = self._recent[context] = Forecast(context, prediction, computed)
         if len(self._recent) > _REMEMBERED:

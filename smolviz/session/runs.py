@@ -8,14 +8,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from smolviz.errors import SmolvizError
-from smolviz.model.progress import Progress
 from smolviz.sampling.draw import Pick
 from smolviz.sampling.settings import Settings
 from smolviz.sampling.statistics import repetition, variety
 from smolviz.session.events import Change
-from smolviz.session.generation import Round, generate
+from smolviz.session.generation import Round, generate, only_rounds
 from smolviz.session.session import Session
 from smolviz.session.tree import Place, Transcript, transcript
+from smolviz.session.worker import in_handfuls
 
 MOST_RUNS = 64
 
@@ -79,7 +79,7 @@ class Runs:
         numbers = range(len(work.steps), len(work.steps) + steps)
         all_settings = [run.settings for run in self.runs]
         rounds = generate(session.predictor, work.context, all_settings, numbers)
-        session.worker.submit("runs", rounds, self._receive, self.cancel)
+        session.worker.submit("runs", in_handfuls(only_rounds(rounds)), self._receive, self.cancel)
         session.tell(Change.RUNS)
 
     def cancel(self) -> None:
@@ -103,11 +103,11 @@ class Runs:
         session.grow(picks, merge=moves)
         session.change_view(tab="next")
 
-    def _receive(self, item: Progress | Round) -> None:
-        if isinstance(item, dict):
-            for index, pick in item.items():
+    def _receive(self, rounds: list[Round]) -> None:
+        for picks in rounds:
+            for index, pick in picks.items():
                 self.runs[index].picks.append(pick)
-            self._session.tell(Change.RUNS)
+        self._session.tell(Change.RUNS)
 
     def _drop_if_stale(self) -> None:
         if self._work is not self._session.work:

@@ -1,6 +1,7 @@
 """The one thread that runs models."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +16,7 @@ Channel = Literal[
     "next",
     "selected",
     "compare",
+    "play",
     "ahead",
     "timing",
     "runs",
@@ -24,6 +26,22 @@ Channel = Literal[
     "scoring",
 ]
 Item = TypeVar("Item")
+_BETWEEN_HANDFULS = 0.2  # Painting more often only takes cores away from the model.
+
+
+def in_handfuls(items: Iterator[Item | None]) -> Iterator[list[Item] | None]:
+    """Hand over a stream a few times a second. An item waits until the one after it is made."""
+    handful: list[Item] = []
+    due = time.monotonic() + _BETWEEN_HANDFULS
+    for item in items:
+        if item is not None and handful and time.monotonic() >= due:
+            yield handful
+            handful, due = [], time.monotonic() + _BETWEEN_HANDFULS
+        else:
+            yield None
+        if item is not None:
+            handful.append(item)
+    yield handful or None
 
 
 @dataclass(eq=False)

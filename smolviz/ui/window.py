@@ -62,7 +62,6 @@ class Window(QMainWindow):
             bench.session.listen(commands, self._menus.refresh),
             bench.session.listen(Change.FILE, self._name_file),
             bench.session.listen(Change.LESSON, self._follow_lesson),
-            bench.session.listen(Change.PLAYER, self._redraws.hurry),
         ]
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._rebuild)
         self._name_file()
@@ -142,7 +141,7 @@ class Window(QMainWindow):
     def find_token(self) -> None:
         if not self.focus_on("find"):
             self.bench.session.change_view(tab="next")
-            self._redraws.now.flush()
+            self._redraws.flush()
             self.focus_on("find")
 
     # Events

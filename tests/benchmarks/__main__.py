@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import statistics
 import tempfile
 from pathlib import Path
 
@@ -106,15 +107,22 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--no-peers", action="store_true", help="skip installing and timing them")
     with_peers = not parser.parse_args().no_peers
+    if with_peers:
+        peers.install()
     with tempfile.TemporaryDirectory() as data:
         os.environ.update(SMOLVIZ_DATA_DIR=data, DISPLAY=lasting_screen().display)
         qt = QApplication(["smolviz", "-style", "Fusion"])
         driver = Driver()
         driver.click("Not now")
-        ours = window.measure(driver)
-        theirs = peers.measure() if with_peers else None
+        tries = [  # In turns, since a shared machine's speed drifts.
+            {"smolviz": window.runs(driver)} | (peers.runs() if with_peers else {})
+            for _ in range(5)
+        ]
+        rates = {name: statistics.median(each[name] for each in tries) for name in tries[0]}
+        ours = window.measure(driver) | {"runs": rates["smolviz"]}
         started = launch.measure()
-        if theirs:
+        if with_peers:
+            theirs = {name: own | {"runs": rates[name]} for name, own in peers.measure().items()}
             beside_peers(ours, started, theirs)
         on_its_own(ours, started)
         other_features(features.measure(driver))

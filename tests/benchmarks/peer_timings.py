@@ -50,16 +50,26 @@ def transformers(folder):
             torch.multinomial((logits / 0.8).softmax(-1), 1)
 
         timings[f"token {length}"] = median_seconds(step, TIMED_TOKENS)
+    return timings
+
+
+def tokens_a_second(runs):
+    runs(4)  # to warm up
+    return RUNS * RUN_STEPS / median_seconds(lambda: runs(RUN_STEPS), 1)
+
+
+def transformers_runs(folder):
+    torch, model = load_transformers(folder)
     prompt = torch.randint(100, 40_000, (1, RUN_PROMPT)).repeat(RUNS, 1)
 
-    def runs():
-        options = {"max_new_tokens": RUN_STEPS, "min_new_tokens": RUN_STEPS, "pad_token_id": 0}
+    def runs(steps):
+        options = {"max_new_tokens": steps, "min_new_tokens": steps, "pad_token_id": 0}
         model.generate(prompt, do_sample=True, temperature=0.8, top_k=0, **options)
 
-    return timings | {"runs": RUNS * RUN_STEPS / median_seconds(runs, 3)}
+    return tokens_a_second(runs)
 
 
-def optimum(folder):
+def load_optimum(folder):
     import numpy as np
     import onnxruntime
 
@@ -83,6 +93,11 @@ def optimum(folder):
             [[row.searchsorted(generator.random() * row[-1])] for row in running]
         ), present
 
+    return np, generator, run
+
+
+def optimum(folder):
+    np, generator, run = load_optimum(folder)
     timings = {}
     for length in CONTEXTS:
         past = None
@@ -93,13 +108,18 @@ def optimum(folder):
         if length <= 512:
             ids = generator.integers(100, 40_000, (1, length))
             timings[f"full pass {length}"] = median_seconds(lambda ids=ids: run(ids, None), 5)
+    return timings
 
-    def runs():
+
+def optimum_runs(folder):
+    _, generator, run = load_optimum(folder)
+
+    def runs(steps):
         ids, past = generator.integers(100, 40_000, (RUNS, RUN_PROMPT)), None
-        for _ in range(RUN_STEPS):
+        for _ in range(steps):
             ids, past = run(ids, past)
 
-    return timings | {"runs": RUNS * RUN_STEPS / median_seconds(runs, 3)}
+    return tokens_a_second(runs)
 
 
 def write_gguf(folder, target):

@@ -59,23 +59,39 @@ def install():
         _timings("transformers", "write_gguf", weights, FOLDER / "model.gguf")
 
 
+def _llama_tool(name, *options):
+    """llama.cpp's own tools, with their 16-bit cache."""
+    model = FOLDER / "model.gguf"
+    return _run(FOLDER / "llama" / "bin" / name, "-m", model, "-t", THREADS, *options)
+
+
 def _llama_cpp():
-    """Its own tools, with their 16-bit cache. llama-bench does not sample."""
-    tools = FOLDER / "llama" / "bin"
-    common = "-m", FOLDER / "model.gguf", "-t", THREADS
+    """llama-bench does not sample."""
     options = "-p", 0, "-n", 24, "-r", 2, "-fa", "0,1", "-d", ",".join(map(str, CONTEXTS))
-    rows = json.loads(_run(tools / "llama-bench", *common, *options, "-o", "json").stdout)
-    timings = {
+    rows = json.loads(_llama_tool("llama-bench", *options, "-o", "json").stdout)
+    return {
         f"token {length}": 1 / max(row["avg_ts"] for row in rows if row["n_depth"] == length)
         for length in CONTEXTS
     }
+
+
+def _llama_cpp_runs():
     options = "-np", RUNS, "-n", RUN_PROMPT + RUN_STEPS, "--temp", 0.8, "--top-k", 0, "--top-p", 1
-    log = _run(tools / "llama-batched", *common, *options, "-kvu", "-p", "The capital of France is")
-    return timings | {"runs": float(re.search(r"speed: ([\d.]+)", log.stderr)[1])}
+    log = _llama_tool("llama-batched", *options, "-kvu", "-p", "The capital of France is")
+    return float(re.search(r"speed: ([\d.]+)", log.stderr)[1])
+
+
+def runs():
+    """Each peer's tokens a second, from one try."""
+    weights = find(DEFAULT_MODEL).folder
+    return {
+        "transformers": _timings("transformers", "transformers_runs", weights),
+        "Optimum export": _timings("optimum", "optimum_runs", FOLDER / "export"),
+        "llama.cpp": _llama_cpp_runs(),
+    }
 
 
 def measure():
-    install()
     weights = find(DEFAULT_MODEL).folder
     launches = []
     for _ in range(3):

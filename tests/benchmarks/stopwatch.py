@@ -20,11 +20,11 @@ def rest(seconds):
 
 
 def until_painted(driver, action, ready=lambda: True):
-    alarm = QTimer(interval=20)  # For conditions that no event announces.
+    alarm = QTimer(interval=500)  # For conditions that no event announces.
     alarm.start()
     start = time.perf_counter()
     action()
-    while not ready() or driver.window.stage.redraws.now.stale:
+    while not ready() or driver.window.stage.redraws.pending:
         QCoreApplication.processEvents(_WAIT)
     for _ in range(2):  # A layout can ask for a paint, and a scene for an update.
         QCoreApplication.sendPostedEvents()

@@ -79,35 +79,36 @@ def dial(driver):
     return timings
 
 
-def flat_out(driver, length, count=64):
+def flat_out(driver, length, count=100):
     """Seconds per token, from the press of Play, at the best of three tries."""
     session, player, times = driver.session, driver.bench.player, []
     driver.paste(prose(length))
     driver.enter("Length limit", count)
+    driver.find("Speed").setValue(driver.find("Speed").maximum())
     for seed in itertools.count():
         driver.enter("Seed", seed)
         seconds = until_painted(driver, player.toggle, lambda: not player.playing)
         if len(session.work.steps) == count:
-            times.append(seconds / (count - 2))  # Two were ready before the press.
+            times.append(seconds / (count - 3))  # Three were ready before the press.
         driver.press("Ctrl+0")
         if len(times) == 3:
             return min(times)
 
 
 def runs(driver):
+    """Tokens a second, from one try with a new seed."""
     driver.press("Ctrl+N")
+    driver.click("New")
     driver.tab("Runs")
     driver.enter("Runs each", RUNS)
     driver.enter("Tokens per run", RUN_STEPS)
     driver.enter("Temperatures", 0.8, confirm=False)
-    rates, made = [], driver.bench.runs
-    for _ in range(3):
-        seconds = until_painted(
-            driver, lambda: driver.click("Run", settle=False), lambda: not made.running
-        )
-        rates.append(sum(len(run.picks) for run in made.runs) / seconds)
+    made = driver.bench.runs
+    seconds = until_painted(
+        driver, lambda: driver.click("Run", settle=False), lambda: not made.running
+    )
     driver.tab("Next token")
-    return percentile(rates, 0.5)
+    return sum(len(run.picks) for run in made.runs) / seconds
 
 
 def keystrokes(driver):
@@ -147,7 +148,7 @@ def measure(driver):
     timings = {"step": steps(driver)} | dial(driver) | passes_alone(driver)
     timings["read weights"] = read_weights_once()
     timings |= {f"token {length}": flat_out(driver, length) for length in CONTEXTS}
-    timings |= {"runs": runs(driver)} | keystrokes(driver)
+    timings |= keystrokes(driver)
     driver.press("Ctrl+N")
     with tempfile.TemporaryDirectory() as folder:
         driver.use_model(wide_model(Path(folder), vocabulary=150_000))

@@ -111,7 +111,7 @@ class PromptPanel(Panel):
         self.setLayout(column(look, head, self.editor, self.chips, gap=7, margins=(14, 8, 10, 4)))
 
     def _edit(self, text: str) -> None:
-        self.stage.redraws.now.add(self)  # If the text is refused, this puts the old one back.
+        self.stage.redraws.add(self)  # If the text is refused, this puts the old one back.
         self.session.set_prompt(text, typed=True)
 
     def _refuse(self, characters: int) -> None:

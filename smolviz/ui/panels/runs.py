@@ -102,9 +102,6 @@ class RunsPanel(Panel):
         foot = row(look, (self._hint, 1), self._export)
         self.setLayout(column(look, controls, (self.cards, 9), (self._plots, 4), foot, gap=4))
 
-    def is_streaming(self) -> bool:
-        return self.bench.runs.running
-
     def _set_each(self, count: int) -> None:
         self._each = count
         self._each_field.show_value(count)

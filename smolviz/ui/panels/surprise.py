@@ -58,10 +58,6 @@ class SurprisePanel(Panel):
         head = row(look, (self.title, 1), self._colour)
         self.setLayout(column(look, head, label(about, "muted", wrap=True), (body, 1), gap=3))
 
-    def is_streaming(self) -> bool:
-        prompt = self.session.work.prompt
-        return len(prompt.verdicts) < len(prompt.tokens) - 1
-
     def _captions(self) -> list[str]:
         return caption(self.session, settings=self.title.text)
 

@@ -65,7 +65,7 @@ class Tabs(Panel):
         super().paintEvent(event)
         if not self._may_build:
             self._may_build = True
-            self.stage.redraws.now.add(self)
+            self.stage.redraws.add(self)
 
     def redraw(self) -> None:
         tab = self.session.view.tab
