@@ -1,14 +1,27 @@
 """Work done while the user looks: the coming tokens, a hovered bar, and the prompt's scores."""
 
+from functools import partial
+from typing import NamedTuple
+
+from smolviz.sampling.distribution import Distribution
+from smolviz.sampling.draw import Pick
 from smolviz.session.events import Change, Timer
 from smolviz.session.generation import generate
-from smolviz.session.player import Player
+from smolviz.session.player import Player, next_pick
+from smolviz.session.predictor import distribution_of
 from smolviz.session.session import Session
 from smolviz.session.worker import in_handfuls
 
 _PICKS = 3  # The third pick needs the predictions after the first two.
 _AFTER_PAINT = 0.02
 _AFTER_HANDS_REST = 0.12  # A moving dial or a typing hand would make every guess wrong.
+
+
+class Coming(NamedTuple):
+    """The pick that Step would make now, and the distribution that would follow it."""
+
+    pick: Pick
+    distribution: Distribution
 
 
 class Ahead:
@@ -29,6 +42,14 @@ class Ahead:
     def busy(self) -> bool:
         return self._guess_timer.running or self._hover_timer.running or self._score_timer.running
 
+    def coming(self) -> Coming | None:
+        session, work = self._session, self._session.work
+        if not session.predictor or not session.distribution:
+            return None
+        pick = next_pick(session.distribution, len(work.steps))
+        forecast = session.predictor.known((*work.context, pick.token))
+        return Coming(pick, distribution_of(forecast, session.settings)) if forecast else None
+
     def hover(self, token: int | None) -> None:
         if token != self._hovered:
             self._hovered = token
@@ -45,7 +66,8 @@ class Ahead:
         if session.predictor and work.context and not self._player.flat_out:
             numbers = range(len(work.steps), len(work.steps) + _PICKS)
             rounds = generate(session.predictor, work.context, [session.settings], numbers, keep=1)
-            session.worker.submit("ahead", (None for _ in rounds))
+            guessed = partial(session.tell, Change.AHEAD)
+            session.worker.submit("ahead", (None for _ in rounds), on_end=guessed)
 
     def _guess_hovered(self) -> None:
         predictor, context = self._session.predictor, self._session.work.context

@@ -11,6 +11,7 @@ class Change(Flag):
     TEXT = auto()  # the current tokens, or the tree around them
     JUMP = auto()  # with TEXT, when it did not simply grow
     NEXT = auto()  # the prediction for the coming token
+    AHEAD = auto()  # what the next Step will bring
     SELECTION = auto()  # the chosen token, or the prediction that it came from
     SETTINGS = auto()
     VIEW = auto()

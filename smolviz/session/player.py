@@ -3,6 +3,7 @@
 import math
 import time
 from collections import deque
+from functools import lru_cache
 
 from smolviz.sampling.draw import Pick, draw, force
 from smolviz.sampling.settings import random_seed
@@ -14,6 +15,8 @@ from smolviz.session.worker import in_handfuls
 
 FLAT_OUT = math.inf
 SPEEDS = (0.5, 1, 2, 3, 5, 8, 12, 20, 30, FLAT_OUT)
+
+next_pick = lru_cache(maxsize=1)(draw)  # Drawn while the user looks, it is ready for Step.
 
 
 class Player:
@@ -156,7 +159,11 @@ class Player:
         if full := full_notice(model, work.context):
             self.pause(full)
             return
-        pick = draw(distribution, len(work.steps)) if token is None else force(distribution, token)
+        pick = (
+            next_pick(distribution, len(work.steps))
+            if token is None
+            else force(distribution, token)
+        )
         self._append([pick])
         if self.flat_out:
             self._stream()

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QAction, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QFrame
 
+from smolviz.session.ahead import Coming
 from smolviz.session.events import Callback, Change
 from smolviz.session.preferences import Preferences
 from smolviz.session.workbench import Workbench
@@ -33,7 +34,13 @@ class Redraws(QObject):
         return bool(self._stale)
 
     def follow(self, panel: "Panel") -> None:
-        self._endings.append(self._bench.session.listen(panel.follows, partial(self.add, panel)))
+        listen = self._bench.session.listen
+        self._endings.append(listen(panel.follows, partial(self.add, panel)))
+        self._endings.append(listen(Change.AHEAD, partial(self._rehearse, panel)))
+
+    def _rehearse(self, panel: "Panel") -> None:
+        if panel.isVisible() and (coming := self._bench.ahead.coming()):
+            panel.rehearse(coming)
 
     def add(self, panel: "Panel") -> None:
         if panel not in self._stale and panel.isVisible():
@@ -79,6 +86,9 @@ class Panel(QFrame):
 
     def redraw(self) -> None:
         raise NotImplementedError
+
+    def rehearse(self, coming: Coming) -> None:
+        """Do now, while the user looks, the slow part of the redraw after the next Step."""
 
     @property
     def bar_count(self) -> int:

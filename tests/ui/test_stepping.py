@@ -14,9 +14,10 @@ from PySide6.QtWidgets import (
     QScrollBar,
 )
 
+from smolviz.ui.charts.bar_layout import Content
 from smolviz.ui.panels.tabs import TABS
 from smolviz.ui.widgets.basics import tooltip
-from tests.driver import LEFT, wait_until
+from tests.driver import LEFT, pump, wait_until
 from tests.expected import CAPITAL
 
 
@@ -25,7 +26,7 @@ def test_it_opens_on_the_known_answers(app):
     app.enter("Temperature", 1)
     known = {"·the": 0.2617, "·Paris": 0.0938, "·located": 0.0731, "·called": 0.0439, "·a": 0.0392}
     assert {label: app.bars()[label].share for label in known} == pytest.approx(known, abs=5e-5)
-    assert "Id 7042, rank 2, logit 12.997" in app.bars()["·Paris"].tip
+    assert "Id 7042, rank 2, logit 12.997" in str(app.bars()["·Paris"].tip)
     app.enter("Temperature", 1.5)
     app.enter("Bars", 8)
     assert app.bars()["others"].share == pytest.approx(0.8477, abs=5e-5)
@@ -57,7 +58,7 @@ def test_the_dial_turns_every_way_and_redraws_without_the_model(app):
     assert session.settings.temperature > 0.52
     app.enter("Temperature", 0)
     top = app.bars()["·the"]
-    assert top.value == "100%" and "26.2%" in top.notes[-1]
+    assert top.value == "100%" and "26.2%" in top.notes[0]
     assert session.next.forecast is forecast
 
 
@@ -132,6 +133,58 @@ def test_the_dial_is_live_during_play_and_each_row_keeps_its_settings(app, tmp_p
     assert [row["temperature"] for row in rows[4 : 7 + made]] == ["", *["0.8"] * made, "0.3", "0.3"]
     candidates = app.export(tmp_path / "candidates.csv", "One row per candidate")
     assert [row["token"] for row in candidates[:2]] == ["·the", "·Paris"]
+
+
+def test_flat_out_play_keeps_the_chart_and_the_dial_live(app, tmp_path):
+    app.enter("Seed", 2)
+    app.enter("Length limit", 5000)
+    app.find("Speed").setValue(9)
+    app.press("Space", settle=False)
+    session, seen = app.session, set()
+    while len(seen) < 4:
+        length = len(session.work.steps)
+        wait_until(lambda length=length: len(session.work.steps) > length)
+        wait_until(lambda: not app.window.stage.redraws.pending)
+        assert app.find("What comes next?").bars[0].key == session.distribution.top(1)[0]
+        seen.add(session.work.context)
+    app.find("Temperature dial").setValue(90)
+    wait_until(lambda: session.work.steps[-1].pick.settings.temperature == 0.9)
+    app.press("Space")
+    temperatures = [row["temperature"] for row in app.export(tmp_path / "steps.csv")[5:]]
+    assert temperatures == sorted(temperatures) and set(temperatures) == {"0.8", "0.9"}
+    app.press("Ctrl+Z")
+    assert app.generated == ""
+
+
+def test_flat_out_play_writes_what_the_command_line_does(app, cli, tmp_path):
+    app.enter("Seed", 2)
+    app.play(60)
+    app.export(tmp_path / "window.csv")
+    cli("sample", CAPITAL, "--seed", 2, "--steps", 60, "--csv", tmp_path / "cli.csv")
+    assert (tmp_path / "window.csv").read_bytes() == (tmp_path / "cli.csv").read_bytes()
+
+
+def test_a_chart_painted_ahead_or_in_part_looks_like_one_painted_afresh(app):
+    def on_screen():
+        pump()
+        return app.window.screen().grabWindow(app.window.winId()).toImage()
+
+    def afresh():
+        for name in ("What comes next?", "Last pick"):
+            chart = app.find(name)
+            content = Content(chart.bars)
+            chart.prepare(Content())
+            chart.show_nothing("")
+            chart.show_content(content)
+        return on_screen()
+
+    app.enter("Seed", 2)
+    for _ in range(4):
+        app.press("Right")
+        assert on_screen() == afresh()
+        app.find("Temperature dial").setValue(app.find("Temperature dial").value() + 9)
+        app.settle()
+        assert on_screen() == afresh()
 
 
 def test_the_window_and_the_command_line_write_the_same_table(app, cli, tmp_path):

@@ -1,8 +1,10 @@
 """The chart that a token was drawn from, or what the model expected at a token of the prompt."""
 
-from smolviz.sampling.draw import shortlist
+from smolviz.sampling.draw import Pick, Shortlist, shortlist
 from smolviz.sampling.settings import Settings
+from smolviz.session.ahead import Coming
 from smolviz.session.events import Change
+from smolviz.ui.charts.bar_layout import Content
 from smolviz.ui.charts.bars import BarChart
 from smolviz.ui.figures import caption, figure, quoted_end
 from smolviz.ui.panel import Panel, Stage
@@ -44,22 +46,33 @@ class LastPickPanel(Panel):
         if self._drawn == self._identity() and token != session.work.context[session.focus]:
             self.bench.player.force_at(session.focus, token)
 
-    def _before(self) -> str:
-        focus = self.session.focus
-        return self.session.vocabulary.text(self.session.work.context[max(0, focus - 80) : focus])
+    def _before(self, position: int) -> str:
+        session = self.session
+        return session.vocabulary.text(session.work.context[max(0, position - 80) : position])
+
+    def _after(self, position: int) -> str:
+        return f"After {quoted_end(self._before(position), 22)}" if position else ""
 
     def _captions(self) -> list[str]:
         step = self.session.work.step_at(self.session.focus)
         settings = step.pick.settings.describe() if step else "the model's own probabilities"
-        return caption(self.session, text=self._before(), settings=settings)
+        return caption(self.session, text=self._before(self.session.focus), settings=settings)
+
+    def _content(self, candidates: Shortlist, token: int, role: str) -> Content:
+        session, top = self.session, self.bar_count
+        rows = candidates.rows(top, [token])
+        bars = candidate_bars(rows, session.vocabulary, top, picked=token, picked_as=role)
+        return Content(bars, session.view.log_scale)
+
+    def _content_of(self, pick: Pick) -> Content:
+        return self._content(pick.candidates, pick.token, "forced" if pick.forced else "picked")
+
+    def rehearse(self, coming: Coming) -> None:
+        self._hint.prepare(self._after(len(self.session.work.context)))
+        self.chart.prepare(self._content_of(coming.pick))
 
     def redraw(self) -> None:
-        session, work, focus, top = (
-            self.session,
-            self.session.work,
-            self.session.focus,
-            self.bar_count,
-        )
+        session, work, focus = self.session, self.session.work, self.session.focus
         step, is_last = work.step_at(focus), focus == len(work.context) - 1
         self._return.setVisible(not is_last and session.selected is not None)
         if not step and session.selected is None:
@@ -67,8 +80,7 @@ class LastPickPanel(Panel):
             self._hint.say("")
             self.chart.show_nothing(self._when_empty)
             return
-        after = f"After {quoted_end(self._before(), 22)}" if focus else ""
-        token = work.context[focus]
+        after, token = self._after(focus), work.context[focus]
         if step:
             self._title.say(
                 "Last pick" if is_last else f"Step {focus - len(work.prompt.tokens) + 1:,}"
@@ -79,7 +91,7 @@ class LastPickPanel(Panel):
                 if settings == session.settings and is_last
                 else f"{after}, {settings.describe()}"
             )
-            rows, role = step.pick.rows(top), "forced" if step.pick.forced else "picked"
+            content = self._content_of(step.pick)
         else:
             self._title.say("Expected")
             self._hint.say(after)
@@ -87,9 +99,8 @@ class LastPickPanel(Panel):
                 if why := (self.why_empty() if focus else "Nothing comes before the first token."):
                     self.chart.show_nothing(why)
                 return
-            rows, role = shortlist(expected, top, [token]).rows(top, [token]), "typed"
+            content = self._content(shortlist(expected, self.bar_count, [token]), token, "typed")
         self._drawn = self._identity()
-        bars = candidate_bars(rows, session.vocabulary, top, picked=token, picked_as=role)
-        self.chart.show_bars(bars, log=session.view.log_scale)
-        picked = self.chart.row_rect([bar.key for bar in bars].index(token))
+        self.chart.show_content(content)
+        picked = self.chart.row_rect([bar.key for bar in content.bars].index(token))
         self._scroll.ensureVisible(0, round(picked.center().y()), 0, round(picked.height()))

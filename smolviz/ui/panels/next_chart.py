@@ -5,7 +5,9 @@ import math
 from smolviz.numbers import exponential
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.draw import Candidate, shortlist
+from smolviz.session.ahead import Coming
 from smolviz.session.events import Change
+from smolviz.ui.charts.bar_layout import Content
 from smolviz.ui.charts.bars import BarChart
 from smolviz.ui.figures import figure
 from smolviz.ui.panel import Panel, Stage
@@ -43,30 +45,37 @@ class NextChartPanel(Panel):
             self.bench.player.press(token)
 
     def redraw(self) -> None:
-        session, view = self.session, self.session.view
+        session = self.session
         distribution = session.distribution
         if session.hidden and (distribution or not self.why_empty()):
             self._hint.say("Guess first.")
             self.chart.show_nothing("Which token would you pick?\nPress Reveal to see the chances.")
         elif distribution:
             self._drawn = distribution
-            self._show(distribution, view.show_math)
+            self._explain(distribution)
+            self.chart.show_content(self._content(distribution))
         elif why := self.why_empty():
             self.chart.show_nothing(why)
 
-    def _show(self, distribution: Distribution, with_math: bool) -> None:
+    def rehearse(self, coming: Coming) -> None:
+        self.chart.prepare(self._content(coming.distribution))
+
+    def _content(self, distribution: Distribution) -> Content:
         session, top = self.session, self.bar_count
         rows = shortlist(distribution, top, session.watched).rows(top, session.watched)
         bars = candidate_bars(rows, session.vocabulary, top, pinned=session.watched)
         headings: tuple[str, ...] = ()
-        temperature = distribution.settings.temperature
-        if with_math:
+        if session.view.show_math:
             penalised = distribution.settings.repetition_penalty != 1
             headings = ("penalised" if penalised else "logit", "÷ T", "exp")
             bars = [
                 bar._replace(cells=_working(distribution, row))
                 for bar, row in zip(bars, rows, strict=True)
             ]
+        return Content(bars, session.view.log_scale, headings)
+
+    def _explain(self, distribution: Distribution) -> None:
+        with_math, temperature = self.session.view.show_math, distribution.settings.temperature
         if with_math and temperature:
             total = exponential(distribution.log_total)
             self._hint.say(
@@ -80,7 +89,6 @@ class NextChartPanel(Panel):
                 "Bar: chance.  Tick: the model's own.  Click to force.",
                 "Tick: model's own. Click a bar to force it.",
             )
-        self.chart.show_bars(bars, log=session.view.log_scale, headings=headings)
 
 
 def _working(distribution: Distribution, row: Candidate) -> tuple[str, str, str]:

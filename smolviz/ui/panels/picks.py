@@ -8,7 +8,8 @@ from smolviz.sampling.prediction import Floats
 from smolviz.sampling.tally import MOST_PICKS, Tally, likely_range, sorted_rolls, tally
 from smolviz.session.events import Change
 from smolviz.session.tables import picks_table
-from smolviz.ui.charts.bars import Bar, BarChart
+from smolviz.ui.charts.bar_layout import Bar
+from smolviz.ui.charts.bars import BarChart
 from smolviz.ui.dialogs.files import CSV, ask_to_save
 from smolviz.ui.figures import caption, figure
 from smolviz.ui.panel import Panel, Stage

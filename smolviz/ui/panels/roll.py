@@ -3,6 +3,8 @@
 from msgspec.structs import replace
 
 from smolviz.sampling.distribution import Distribution
+from smolviz.sampling.draw import Pick
+from smolviz.session.ahead import Coming
 from smolviz.session.events import Change
 from smolviz.ui.figures import caption, figure
 from smolviz.ui.panel import Panel, Stage
@@ -36,6 +38,16 @@ class RollPanel(Panel):
     def _stretches(self, distribution: Distribution | None) -> list[Stretch]:
         return stretches(distribution, self.session.vocabulary) if distribution else []
 
+    def rehearse(self, coming: Coming) -> None:
+        self.title.prepare(self._outcome(coming.pick))
+        self.strip.prepare(self._stretches(self.session.distribution))
+
+    def _outcome(self, pick: Pick) -> str:
+        name = self.session.vocabulary.label(pick.token)
+        if pick.roll is None:
+            return f"No roll: you forced {name}"
+        return f"The roll: {pick.roll:.3f} landed on {name}"
+
     def redraw(self) -> None:
         session, label = self.session, self.session.vocabulary.label
         step = session.work.step_at(session.focus)
@@ -56,10 +68,7 @@ class RollPanel(Panel):
         ]
         today = replace(session.settings, seed=pick.settings.seed)
         other = session.origin.under(today) if today != pick.settings else None
-        if pick.roll is None:
-            self.title.say(f"No roll: you forced {label(pick.token)}")
-        else:
-            self.title.say(f"The roll: {pick.roll:.3f} landed on {label(pick.token)}")
+        self.title.say(self._outcome(pick))
         if other and pick.roll is not None:
             token = other.ruler.token_at(pick.roll)
             bands.append(

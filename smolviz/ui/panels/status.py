@@ -2,6 +2,7 @@
 
 from smolviz.numbers import counted, percent
 from smolviz.sampling.distribution import Distribution
+from smolviz.session.ahead import Coming
 from smolviz.session.events import Change, Timer
 from smolviz.ui.panel import Panel, Stage
 from smolviz.ui.widgets.basics import Caption, row
@@ -35,6 +36,10 @@ class StatusPanel(Panel):
         if self.session.notice is self._timed:
             self.session.notify(None)
 
+    def rehearse(self, coming: Coming) -> None:
+        length = len(self.session.work.context) + 1
+        self.line.prepare(self._wordings(length, _stages(coming.distribution))[0])
+
     def redraw(self) -> None:
         session, notice = self.session, self.session.notice
         if notice and not notice.is_problem:
@@ -43,6 +48,12 @@ class StatusPanel(Panel):
                 self._expiry.start(_NOTICE_SECONDS)
             self.line.say(notice.text, self.look.ink)
             return
+        if session.distribution or self.why_empty():
+            self._stages = _stages(session.distribution) if session.distribution else ""
+        self.line.say_first_that_fits(*self._wordings(len(session.work.context), self._stages))
+
+    def _wordings(self, length: int, stages: str) -> tuple[str, str]:
+        session = self.session
         state = "Playing" if self.bench.player.playing else "Ready"
         if progress := session.next.progress:
             state = (
@@ -55,9 +66,6 @@ class StatusPanel(Panel):
             state = "No model is loaded for this text"
         parts = [state]
         if session.predictor:
-            limit = session.predictor.model.engine.context_limit
-            parts.append(f"{len(session.work.context):,} of {limit:,} tokens")
-        if session.distribution or self.why_empty():
-            self._stages = _stages(session.distribution) if session.distribution else ""
-        line = "  ·  ".join(filter(None, [*parts, self._stages]))
-        self.line.say_first_that_fits(f"{line}  ·  runs on this computer", line)
+            parts.append(f"{length:,} of {session.predictor.model.engine.context_limit:,} tokens")
+        line = "  ·  ".join(filter(None, [*parts, stages]))
+        return f"{line}  ·  runs on this computer", line

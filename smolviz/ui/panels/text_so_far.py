@@ -36,6 +36,8 @@ class TextSoFarPanel(Panel):
         self.setLayout(column(look, head, self.box, gap=0, margins=(10, 2, 6, 8)))
 
     def redraw(self) -> None:
+        # This spares repainting the cards behind. The style sheet undoes it if it is set sooner.
+        self.box.viewport().setAutoFillBackground(True)
         prompt, picks = transcript = self.session.work.transcript()
         # Qt would make one break of \r\n, and the positions would drift.
         text = transcript.text().replace("\r", "␍")

@@ -143,6 +143,10 @@ class Caption(QWidget):
         fitting = (text for text in texts if self._face.width(text) <= self.width())
         self.say(next(fitting, texts[-1]), colour)
 
+    def prepare(self, text: str) -> None:
+        """Lay out a text that it will probably say next."""
+        self._face.width(text)
+
     def sizeHint(self) -> QSize:
         return QSize(10, self.height())
 

@@ -1,5 +1,6 @@
 """The whole vocabulary laid end to end from 0 to 1, and the needle where a roll landed."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ class Stretch(NamedTuple):
     label: str
 
 
+@lru_cache(maxsize=4)
 def stretches(distribution: Distribution, vocabulary: Vocabulary) -> list[Stretch]:
     return [
         Stretch(*distribution.ruler.span(token), vocabulary.label(token))
@@ -43,6 +45,7 @@ class Strip(QWidget):
         self.roll: float | None = None
         self._look = look
         self._shades = [blend(look.card, look.accent, share) for share in (0.55, 0.35)]
+        self._face = look.face(12.5, mono=True)
         self.setFixedHeight(look.px(44))
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
@@ -50,6 +53,10 @@ class Strip(QWidget):
         if (bands, roll) != (self.bands, self.roll):
             self.bands, self.roll = bands, roll
             self.update()
+
+    def prepare(self, coming: list[Stretch]) -> None:
+        for stretch in coming:
+            self._face.width(stretch.label)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -83,7 +90,6 @@ class Strip(QWidget):
         left = area.left() + stretch.start * area.width()
         width = max(1, (stretch.end - stretch.start) * area.width())
         painter.fillRect(QRectF(left, area.top(), width, area.height()), colour)
-        face = self._look.face(12.5, mono=True)
-        if width > self._look.px(14) and face.width(stretch.label) < width - 4:
+        if width > self._look.px(14) and self._face.width(stretch.label) < width - 4:
             x, y = left + width / 2, area.center().y()
-            face.draw(painter, stretch.label, x, y, ink_on(colour), 0.5)
+            self._face.draw(painter, stretch.label, x, y, ink_on(colour), 0.5)

@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QComboBox, QLayout
 from smolviz.numbers import percent
 from smolviz.sampling.prediction import best
 from smolviz.session.inside import Findings, attention_shares
-from smolviz.ui.charts.bars import Bar, BarChart
+from smolviz.ui.charts.bar_layout import Bar
+from smolviz.ui.charts.bars import BarChart
 from smolviz.ui.charts.plots import HeatMap
 from smolviz.ui.figures import figure
 from smolviz.ui.panels.inside.page import FindingsPanel

@@ -2,7 +2,8 @@
 
 from smolviz.numbers import counted, file_size
 from smolviz.session.events import Change
-from smolviz.ui.charts.bars import Bar, BarChart
+from smolviz.ui.charts.bar_layout import Bar
+from smolviz.ui.charts.bars import BarChart
 from smolviz.ui.figures import figure
 from smolviz.ui.panel import Panel, Stage
 from smolviz.ui.widgets.basics import Button, Caption, column, label, row

@@ -6,7 +6,8 @@ import numpy as np
 from PySide6.QtWidgets import QLayout
 
 from smolviz.session.inside import Findings
-from smolviz.ui.charts.bars import Bar, BarChart
+from smolviz.ui.charts.bar_layout import Bar
+from smolviz.ui.charts.bars import BarChart
 from smolviz.ui.charts.plots import HeatMap
 from smolviz.ui.figures import figure
 from smolviz.ui.panels.inside.page import FindingsPanel

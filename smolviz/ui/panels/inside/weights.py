@@ -4,7 +4,8 @@ from PySide6.QtWidgets import QLayout
 
 from smolviz.numbers import file_size, percent
 from smolviz.session.inside import Findings
-from smolviz.ui.charts.bars import Bar, BarChart
+from smolviz.ui.charts.bar_layout import Bar
+from smolviz.ui.charts.bars import BarChart
 from smolviz.ui.figures import figure
 from smolviz.ui.panels.inside.page import FindingsPanel
 from smolviz.ui.widgets.basics import Caption, column, row, rule
