@@ -1,13 +1,11 @@
 """The card of tabs."""
 
-import sys
-from functools import cached_property
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QTabBar
 
 from smolviz.session.events import Change
+from smolviz.session.system import shorten_collections
 from smolviz.session.view import Tab
 from smolviz.ui.pages import Maker, Pages
 from smolviz.ui.panel import Panel, Stage
@@ -22,6 +20,24 @@ TABS: dict[Tab, tuple[str, str]] = {
     "inside": ("Inside", "Follow one token through the model."),
     "compare": ("Compare", "A second model on the same text."),
 }
+_MAKERS: dict[Tab, Maker] = {}
+
+
+def _import_makers() -> None:
+    """pyqtgraph is slow to import, so another thread does it once the window is on screen."""
+    from smolviz.ui.panels import compare, inside, next_token, picks, runs, surprise
+
+    _MAKERS.update(
+        {
+            "next": next_token.NextTokenPanel,
+            "picks": picks.PicksPanel,
+            "runs": runs.RunsPanel,
+            "surprise": surprise.SurprisePanel,
+            "inside": inside.InsidePanel,
+            "compare": compare.ComparePanel,
+        }
+    )
+    shorten_collections()
 
 
 @shielded
@@ -42,33 +58,19 @@ class Tabs(Panel):
             lambda index: self.session.change_view(tab=list(TABS)[index])
         )
         self._pages = Pages(stage)
-        self._may_build = "pyqtgraph" in sys.modules
+        self._must_import = not _MAKERS
         head = row(look, self.bar, margins=(14, 0, 0, 0))
         body = column(look, self._pages, margins=(14, 8, 12, 8))
         self.setLayout(column(look, head, rule(), (body, 1), gap=0))
 
-    @cached_property
-    def _makers(self) -> dict[Tab, Maker]:
-        """pyqtgraph is slow to import, so the window is on screen before these are."""
-        from smolviz.ui.panels import compare, inside, next_token, picks, runs, surprise
-
-        return {
-            "next": next_token.NextTokenPanel,
-            "picks": picks.PicksPanel,
-            "runs": runs.RunsPanel,
-            "surprise": surprise.SurprisePanel,
-            "inside": inside.InsidePanel,
-            "compare": compare.ComparePanel,
-        }
-
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        if not self._may_build:
-            self._may_build = True
-            self.stage.redraws.add(self)
+        if self._must_import:
+            self._must_import, session = False, self.session
+            self.bench.disk.run(_import_makers, lambda _: session.tell(Change.VIEW))
 
     def redraw(self) -> None:
         tab = self.session.view.tab
         self.bar.setCurrentIndex(list(TABS).index(tab))
-        if self._may_build:
-            self._pages.turn_to(self._makers[tab])
+        if _MAKERS:
+            self._pages.turn_to(_MAKERS[tab])
