@@ -9,6 +9,17 @@ from typing import BinaryIO
 
 from smolviz.errors import SmolvizError
 
+Stamp = tuple[int, int]
+
+
+def stamp_of(path: Path) -> Stamp | None:
+    """A file's size and time of change, by which another writer is noticed."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
 
 def read_bytes(path: Path, limit: int, why: str) -> bytes:
     """The whole file. `why` ends the refusal of one that is longer than `limit`."""

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from smolviz.errors import SmolvizError
-from smolviz.files import atomic_write
+from smolviz.files import atomic_write, stamp_of
 from smolviz.model.architectures import architecture_of
 from smolviz.model.config import Config, Shape
 from smolviz.model.graph_engine import GraphEngine
@@ -33,7 +33,7 @@ def open_graph(source: Source, config: Config, report: Report) -> GraphEngine:
 
 
 def _stamps(paths: Iterable[Path]) -> Stamps:
-    return {path.name: (path.stat().st_size, path.stat().st_mtime_ns) for path in paths}
+    return {path.name: stamp_of(path) for path in paths}
 
 
 def _origin(source: Source) -> tuple[str, Stamps]:

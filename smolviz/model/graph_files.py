@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 
+from smolviz.files import Stamp
 from smolviz.model.config import Shape
 from smolviz.model.runtime import Session, open_session
 from smolviz.sampling.prediction import Floats
 
-Stamps = dict[str, tuple[int, int]]  # each file's size and time of change
+Stamps = dict[str, Stamp | None]
 
 
 class Manifest(Struct):

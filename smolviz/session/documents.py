@@ -2,13 +2,12 @@
 
 import itertools
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from smolviz.errors import SmolvizError
-from smolviz.files import atomic_write
+from smolviz.files import Stamp, atomic_write, stamp_of
 from smolviz.sampling.settings import Settings
 from smolviz.session import saved
 from smolviz.session.autosave import Journal, journals
@@ -22,21 +21,13 @@ from smolviz.text import read_prompt
 
 _AUTOSAVE_SECONDS = 1.0
 
-Stamp = tuple[int, int] | None
-
-
-def _stamp(path: Path) -> Stamp:
-    with suppress(OSError):
-        return path.stat().st_size, path.stat().st_mtime_ns
-    return None
-
 
 @dataclass(eq=False)
 class _Document:
     work: Work
     journal: Journal = field(default_factory=Journal)
     path: Path | None = None
-    stamp: Stamp = None  # of the file as this window last saw it
+    stamp: Stamp | None = None  # of the file as this window last saw it
     filed: saved.Snapshot | None = None  # what that file holds
 
 
@@ -104,7 +95,7 @@ class Documents:
         self._leave(keep_journal=True)
 
     def _read(self, path: Path) -> tuple[_Document, Settings]:
-        stamp = _stamp(path)
+        stamp = stamp_of(path)
         work, settings = saved.read(path)
         filed = saved.Snapshot.of(work, settings)
         return _Document(work, Journal(), path.absolute(), stamp, filed), settings
@@ -173,14 +164,14 @@ class Documents:
         snapshot = saved.Snapshot.of(session.work, session.settings)
 
         def write() -> None:
-            if not replace and _stamp(path) not in (document.stamp, None):
+            if not replace and stamp_of(path) not in (document.stamp, None):
                 raise SmolvizError(
                     f"{path.name} was changed by another window or program, so it was left alone. "
                     "Use File > Save as to keep this work."
                 )
             with atomic_write(path) as file:
                 file.write(saved.encode(snapshot))
-            document.stamp = _stamp(path)
+            document.stamp = stamp_of(path)
 
         def finish(_: None) -> None:
             document.path, document.filed = path, snapshot

@@ -48,7 +48,7 @@ class Player:
         return self.playing and self.speed == FLAT_OUT
 
     @property
-    def _can_step(self) -> bool:
+    def can_step(self) -> bool:
         session = self._session
         return bool(session.models.loading or (session.predictor and session.work.context))
 
@@ -60,7 +60,7 @@ class Player:
 
     def press(self, token: int | None) -> None:
         """Append this token, or a drawn one, as soon as the prediction is there."""
-        if self._can_step:
+        if self.can_step:
             self._session.worker.cancel("play")  # It starts again from the new token.
             self._presses.append(token)
             self._advance()
@@ -134,7 +134,7 @@ class Player:
         self._session.tell(Change.PLAYER)
 
     def _tick(self) -> None:
-        if not self._can_step:
+        if not self.can_step:
             self.pause()
         elif not self._presses:
             self.press(None)

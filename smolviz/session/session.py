@@ -7,22 +7,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import replace
 
-from smolviz.errors import SmolvizError
-from smolviz.model.catalog import DEFAULT_MODEL, title_of
-from smolviz.model.engine import Context, shared_length
+from smolviz.model.catalog import DEFAULT_MODEL
 from smolviz.model.vocabulary import Vocabulary
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.draw import Pick
 from smolviz.sampling.settings import Settings, random_seed
 from smolviz.session.events import Callback, Change, Mailbox
+from smolviz.session.matching import Matching, adopt
 from smolviz.session.predictor import Predictor
 from smolviz.session.request import Request
-from smolviz.session.slot import Failure, ModelSlot
+from smolviz.session.slot import ModelSlot
 from smolviz.session.tree import ModelRecord, Place, Prompt
 from smolviz.session.view import View
 from smolviz.session.work import Work
 from smolviz.session.worker import Worker
-from smolviz.text import check_length, whole_characters
+from smolviz.text import check_length
 
 if TYPE_CHECKING:
     from smolviz.model.model import Model
@@ -35,14 +34,6 @@ _TYPING_PAUSE = 1.5  # Keystrokes closer than this, in seconds, are undone toget
 class Notice(NamedTuple):
     text: str
     is_problem: bool = False
-
-
-def _encode(model: "Model", text: str, chat: bool) -> tuple[Context, str]:
-    """A text that the model refuses is kept, with no tokens and the reason as its hint."""
-    try:
-        return model.encode(text, chat)
-    except SmolvizError as error:
-        return (), str(error)
 
 
 class Session:
@@ -63,7 +54,7 @@ class Session:
         self.origin = Request(self.worker, "selected", partial(self.tell, Change.SELECTION))
         self._listeners: dict[object, tuple[int, Callback]] = {}
         self._record = self.work.prompt.model
-        self._switching = False
+        self._matching = Matching(self.models)
         self._last_keystroke: tuple[Place | None, float] = None, 0.0
 
     # News
@@ -87,7 +78,7 @@ class Session:
 
     @property
     def model(self) -> "Model | None":
-        return self.models.predictor.model if self.models.predictor else None
+        return self.models.model
 
     @property
     def predictor(self) -> Predictor | None:
@@ -95,7 +86,7 @@ class Session:
         return self.models.predictor if self.is_live(self.work.prompt) else None
 
     def is_live(self, prompt: Prompt) -> bool:
-        return self.model is not None and prompt.model.vocabulary is self.model.tokenizer
+        return self._matching.is_live(prompt)
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -160,7 +151,8 @@ class Session:
         check_length(len(text), self.model.engine.context_limit if self.model else None)
         place, last_time = self._last_keystroke
         in_burst = place is self.work.place and time.monotonic() - last_time < _TYPING_PAUSE
-        prompt = self._prompt_for(text, self.work.prompt.chat if chat is None else chat)
+        chat = self.work.prompt.chat if chat is None else chat
+        prompt = self._matching.prompt_for(self.work, text, chat)
         self.go_to(prompt, merge=typed and in_burst)
         self._last_keystroke = (prompt if typed else None), time.monotonic()
 
@@ -176,7 +168,8 @@ class Session:
             return
         # The ids stay as they are: tokenising their text again could give others.
         tokens = prompt.tokens[:length]
-        self.go_to(self._adopt(Prompt(prompt.model, self.vocabulary.text(tokens), False, tokens)))
+        shorter = Prompt(prompt.model, self.vocabulary.text(tokens), False, tokens)
+        self.go_to(adopt(self.work, shorter))
 
     def grow(self, picks: Iterable[Pick], *, merge: bool = False) -> None:
         try:
@@ -204,39 +197,16 @@ class Session:
         prompt = self.work.prompt
         if self.model and not prompt.children and not self.is_live(prompt):
             # Only the words are wanted back, not the model that was loaded then.
-            self.work.stand_at(self._prompt_for(prompt.text, prompt.chat))
+            self.work.stand_at(self._matching.retokenised(self.work))
         self._moved()
-
-    def _prompt_for(self, text: str, chat: bool) -> Prompt:
-        model, current = self.model, self.work.prompt
-        awaited = self.models.loading and not self._switching and not self.is_live(current)
-        if model is None or awaited:
-            return Prompt(ModelRecord(current.model.name), whole_characters(text), chat)
-        record = current.model if self.is_live(current) else ModelRecord.of(model)
-        chat &= model.chat is not None
-        return self._adopt(
-            Prompt(record, whole_characters(text), chat, *_encode(model, text, chat))
-        )
-
-    def _adopt(self, new: Prompt) -> Prompt:
-        """The tree's own copy of this prompt, if it has one. Else this, with any scores known."""
-
-        def identity(prompt: Prompt) -> tuple[str, str, bool, Context]:
-            return prompt.model.revision, prompt.text, prompt.chat, prompt.tokens
-
-        for prompt in self.work.tree.prompts:
-            if identity(prompt) == identity(new):
-                return prompt
-        old = self.work.prompt
-        if old.model.revision == new.model.revision:
-            new.verdicts += old.verdicts[: max(0, shared_length(old.tokens, new.tokens) - 1)]
-        return new
 
     def _moved(self, jump: bool = True) -> None:
         changes = Change.TEXT | Change.NEXT | Change.SELECTION
-        record = self.work.prompt.model
-        if record is not self._record:
-            self._find_model_for(record)
+        if self.work.prompt.model is not self._record:
+            self._matching.find_model(self.work)
+            if self.work.prompt.model.revision != self._record.revision:
+                self.pinned = self.sought = ()
+            self._record = self.work.prompt.model
             changes |= Change.MODEL
         self.selected, self.revealed = None, False
         self.next.ask(self.predictor, self.work.context)
@@ -256,12 +226,12 @@ class Session:
             if not self.predictor:
                 self.set_prompt(self.work.prompt.text)
         else:
-            self._switching = True
+            self._matching.switching = True
             self.models.load(name, may_download=True)
 
     def use_toy(self) -> None:
         if self.models.loading:
-            self._switching = True
+            self._matching.switching = True
             self.models.load_stand_in("toy")
         else:
             self.switch_model("toy")
@@ -270,41 +240,9 @@ class Session:
         if self.model:
             self.switch_model(self.model.name)
 
-    def _find_model_for(self, record: ModelRecord) -> None:
-        """Have the model that made the current tokens loaded, if that needs no download."""
-        if record.revision != self._record.revision:
-            self.pinned = self.sought = ()
-        self._record = record
-        model, prompt = self.model, self.work.prompt
-        same_size = model and record.vocabulary.size == model.tokenizer.size
-        if model and same_size and record.revision == model.revision:
-            record.vocabulary = model.tokenizer
-            if not prompt.tokens:  # A file does not record why.
-                prompt.hint = _encode(model, prompt.text, prompt.chat)[1]
-            if not self._switching:
-                self.models.abandon()
-        elif model and record.name == model.name and not prompt.children:
-            self.models.abandon()
-            self.work.stand_at(self._prompt_for(prompt.text, prompt.chat))
-            self._find_model_for(self.work.prompt.model)
-        elif model and record.name == model.name:
-            message = f"This text was made with another revision of {title_of(record.name)}."
-            self.models.fail(Failure(record.name, message))
-        elif self.models.loading and (self._switching or self.models.loading.name == record.name):
-            pass
-        else:
-            self._switching = False
-            first_launch = record.name == DEFAULT_MODEL and not record.revision
-            self.models.load(record.name, may_download=first_launch)
-
     def _model_arrived(self) -> None:
-        prompt, model = self.work.prompt, self.model
-        assert model
-        if prompt.model.revision != model.revision and (self._switching or not prompt.tokens):
-            self._switching = True
-            carried = self._prompt_for(prompt.text, prompt.chat)
-            (self.work.go_to if prompt.children else self.work.stand_at)(carried)
-        self._switching = self.models.loading is not None
-        self._record = ModelRecord("", prompt.model.revision)
-        self._moved(jump=bool(prompt.tokens))
+        before = self.work.prompt
+        self._matching.carry_over(self.work)
+        self._record = ModelRecord("", before.model.revision)
+        self._moved(jump=bool(before.tokens))
         self.tell(Change.LOADING)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from smolviz.errors import Cancelled, NotDownloaded, SmolvizError
 from smolviz.model.catalog import title_of
@@ -14,6 +14,9 @@ from smolviz.model.progress import Progress
 from smolviz.session.events import Callback, Mailbox
 from smolviz.session.predictor import Predictor
 from smolviz.session.system import return_freed_memory, yield_to_window
+
+if TYPE_CHECKING:
+    from smolviz.model.model import Model
 
 
 @dataclass(eq=False)
@@ -51,6 +54,10 @@ class ModelSlot:
         self._on_model = on_model
         self._on_progress = on_progress
         self._stand_in: Loading | None = None
+
+    @property
+    def model(self) -> "Model | None":
+        return self.predictor.model if self.predictor else None
 
     def load(self, name: str, *, may_download: bool) -> None:
         if self.loading and self.loading.name == name:

@@ -138,7 +138,7 @@ def _generate(window: "Window") -> list[Entry]:
     session, player = window.bench.session, window.bench.player
 
     def can_step() -> object:
-        return session.models.loading or (session.predictor and session.work.context)
+        return player.can_step
 
     def has_steps() -> object:
         return session.work.steps

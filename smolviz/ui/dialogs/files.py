@@ -1,11 +1,13 @@
 """Asking for a file. The dialogs do not block, so the model keeps running behind them."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from smolviz.session.tables import Table
 from smolviz.ui.panel import Stage
 
 Then = Callable[[Path], object]
@@ -58,3 +60,8 @@ def ask_to_save(
     dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(suffix(kind)))
     dialog.selectFile(f"{stem}.{suffix(kinds[0])}")
     dialog.open()
+
+
+def ask_to_export(stage: Stage, parent: QWidget, stem: str, table: Table) -> None:
+    export = partial(stage.bench.documents.export, table=table)
+    ask_to_save(stage, parent, "Export CSV", stem, CSV, export)

@@ -76,7 +76,7 @@ class ModelPicker(QDialog):
     def _show_choice(self) -> None:
         bench, stock, typed = self._stage.bench, self._current(), self._other.text().strip()
         slots = bench.session.models, bench.compare.slot
-        in_use = [slot.predictor.model.name for slot in slots if slot.predictor]
+        in_use = [slot.model.name for slot in slots if slot.model]
         in_use += [slot.loading.name for slot in slots if slot.loading]
         self._free.setEnabled(bool(stock and stock.taken and stock.entry.name not in in_use))
         self._use.setEnabled(bool(stock or typed))

@@ -1,7 +1,6 @@
 """Many picks from the current distribution, observed beside expected."""
 
 from functools import partial
-from pathlib import Path
 
 from smolviz.numbers import counted, percent
 from smolviz.sampling.prediction import Floats
@@ -10,7 +9,7 @@ from smolviz.session.events import Change
 from smolviz.session.tables import picks_table
 from smolviz.ui.charts.bar_layout import Bar
 from smolviz.ui.charts.bars import BarChart
-from smolviz.ui.dialogs.files import CSV, ask_to_save
+from smolviz.ui.dialogs.files import ask_to_export
 from smolviz.ui.figures import caption, figure
 from smolviz.ui.panel import Panel, Stage
 from smolviz.ui.widgets.basics import Button, Caption, Choices, column, label, row, scrolling
@@ -57,11 +56,7 @@ class PicksPanel(Panel):
 
     def _ask_where(self) -> None:
         table = list(picks_table(self.session.vocabulary, self._tallies))
-
-        def export(path: Path) -> None:
-            self.bench.documents.export(path, table)
-
-        ask_to_save(self.stage, self, "Export CSV", "picks", CSV, export)
+        ask_to_export(self.stage, self, "picks", table)
 
     def _keep_rolls(self, made_for: tuple[int, int], rolls: Floats) -> None:
         if made_for == self._wanted:

@@ -1,7 +1,5 @@
 """The logit lens: what the model would predict after each layer."""
 
-from pathlib import Path
-
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QLayout
@@ -10,7 +8,7 @@ from smolviz.numbers import percent
 from smolviz.session.inside import Findings
 from smolviz.session.tables import layers_table
 from smolviz.ui.charts.plots import Line, LinePlot
-from smolviz.ui.dialogs.files import CSV, ask_to_save
+from smolviz.ui.dialogs.files import ask_to_export
 from smolviz.ui.figures import figure
 from smolviz.ui.look import blend, ink_on
 from smolviz.ui.panels.find import FindPanel
@@ -55,11 +53,7 @@ class LensPanel(FindingsPanel):
     def _ask_where(self) -> None:
         assert self._findings and self._findings.lens
         table = layers_table(self.session.vocabulary, self._findings.lens, _TOP)
-
-        def export(path: Path) -> None:
-            self.bench.documents.export(path, table)
-
-        ask_to_save(self.stage, self, "Export CSV", "layers", CSV, export)
+        ask_to_export(self.stage, self, "layers", table)
 
     def show_findings(self, findings: Findings, token: str) -> None:
         assert findings.lens
