@@ -227,6 +227,17 @@ def test_editing_the_prompt_keeps_a_way_back(app):
     assert (app.find("Prompt").text(), app.generated) == (CAPITAL, generated)
 
 
+def test_a_lone_row_of_chips_stays_full(launch):
+    app = launch(model="toy", size=(1024, 700))
+    app.enter("Seed", 1)
+    chips = app.find("Tokens")
+    for _ in range(30):
+        app.press("Right")
+        last = len(chips.tokens) - 1
+        assert last in chips.in_view()
+        assert 0.8 * chips.width() < chips.rect_of(last).right() <= chips.viewport().width()
+
+
 def test_awkward_text_stays_text(app):
     text = "<b>x</b> &amp; a·b\tc\u00a0d مرحبا 東京 😊"
     app.paste(text)

@@ -132,10 +132,11 @@ class BarLayout:
             x = self._label_room + index * self._cell_width
             self._small.draw(painter, heading, x, y, look.muted, 1)
         if self.content.log:
-            for share, name in ((1e-6, "0.0001%"), (1e-3, "0.1%"), (1, "100%")):
+            ticks = (1e-6, "0.0001%", 0), (1e-3, "0.1%", 0.5), (1, "100%", 0.2)
+            for share, name, anchor in ticks if self._span > look.px(140) else ticks[::2]:
                 x = self._left + self._length(share)
                 painter.fillRect(QRectF(x, self._top - look.px(3), 1, look.px(4)), look.faint)
-                self._small.draw(painter, name, x, y - look.px(2), look.muted, 0.5)
+                self._small.draw(painter, name, x, y - look.px(2), look.muted, anchor)
 
     def _paint_row(self, painter: QPainter, bar: Bar, y: float, with_label: bool) -> None:
         look, (label_face, value_face, ink) = self._look, self._styles[bar.kind]

@@ -131,14 +131,15 @@ class ComparePanel(Panel):
     def redraw(self) -> None:
         session, compare = self.session, self.bench.compare
         first = session.predictor.model if session.predictor else None
-        second = compare.slot.predictor.model if compare.slot.predictor else None
+        second = compare.slot.model
         self._banners.redraw()
-        for side in self.sides:
-            side.chips.allow_rows(2 if self.height() > self.look.px(480) else 1)
         self._chat.setVisible(bool(second and second.chat))
         self._chat.setChecked(compare.chat)
         self.sides[0].show(first, session.work.context, compare.continuations[0])
         self.sides[1].show(second, compare.context, compare.continuations[1])
+        tallest = max(side.chips.row_count for side in self.sides)  # It keeps the charts level.
+        for side in self.sides:
+            side.chips.allow_rows(2 if self.height() > self.look.px(480) else 1, least=tallest)
         self.sides[0].show_chances(first, session.distribution, self.bar_count, self.why_empty())
         waiting = "Waiting for the model…" if compare.slot.loading else "No second model is loaded."
         why = compare.problem or (

@@ -162,7 +162,7 @@ class PromptPanel(Panel):
     def _fit_to_window(self) -> None:
         height = self.window().height() / self.look.zoom
         reads_chips = self.session.view.tab == "surprise" or self._attention is not None
-        self.chips.allow_rows(max(1, int(height - 280) // 200) + (reads_chips and height > 760))
+        self.chips.allow_rows(max(1, int(height - 460) // 145) + (reads_chips and height > 660))
         self.editor.allow_lines(3 if height > 800 else 2 if height > 600 else 1)
 
     def _say_count(self) -> None:

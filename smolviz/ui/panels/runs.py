@@ -95,6 +95,7 @@ class RunsPanel(Panel):
             self._captions,
         )
         self._plots = framed(row(look, self._shares, self._bits))
+        self._plots.setMinimumHeight(look.px(140))
         self._hint = Caption(look)
         self._export = Button(
             "Export runs…", "Save every run as a table.", self._ask_layout, "quiet"

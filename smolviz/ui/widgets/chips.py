@@ -43,7 +43,7 @@ class Chips(Pointable):
         self._row_height = self._chip_height + look.px(21)
         self._vocabulary = Vocabulary(0)
         self._divider = 0
-        self._most_rows = 1
+        self._rows_allowed = 1, 1
         self._lefts: list[float] = []
         self._widths: list[float] = []
         self._rows: list[int] = []
@@ -65,10 +65,14 @@ class Chips(Pointable):
             self.reveal(len(tokens) - 1)
         self.repaint_changed(self._dress)
 
-    def allow_rows(self, count: int) -> None:
-        if count != self._most_rows:
-            self._most_rows = count
-            self._fit()
+    @property
+    def row_count(self) -> int:
+        return self._rows[-1] + 1 if self._rows else 1
+
+    def allow_rows(self, most: int, least: int = 1) -> None:
+        if (least, most) != self._rows_allowed:
+            self._rows_allowed = least, most
+            self._lay_out_again()
 
     def reveal(self, position: int) -> None:
         self.scroll_to(self._rows[position] * self._row_height, self._row_height)
@@ -116,7 +120,12 @@ class Chips(Pointable):
     def _lay_out(self, start: int) -> None:
         look = self._look
         self._laid_out_width = self.width()
-        room, gap = self.width() - look.px(12), look.px(6)
+        room, gap, divide = self.width() - look.px(12), look.px(6), look.px(9)
+        # A lone row would be nearly empty after each wrap, so then the wraps count from the end.
+        is_lone = self._rows_allowed[1] == 1
+        wraps = self._wraps_from_end(room - divide, gap) if is_lone else set()
+        if is_lone and (wraps or self.row_count > 1):
+            start = 0
         if start < len(self._rows) or self._characters:
             self.viewport().update()
         del self._lefts[start:], self._rows[start:]
@@ -124,26 +133,38 @@ class Chips(Pointable):
         if start:
             x, line = self._lefts[-1] + self._widths[start - 1] + gap, self._rows[-1]
         for position in range(start, len(self.tokens)):
-            x += look.px(9) * (position == self._divider)
-            if x + self._widths[position] > room and position:
+            x += divide * (position == self._divider)
+            if position and (position in wraps if wraps else x + self._widths[position] > room):
                 x, line = 1.0, line + 1
             self._lefts.append(x)
             self._rows.append(line)
             x += self._widths[position] + gap
         self._fit()
 
+    def _wraps_from_end(self, room: float, gap: float) -> set[int]:
+        wraps, taken = set(), 0.0
+        for position in reversed(range(len(self._widths))):
+            if taken and taken + self._widths[position] >= room:
+                wraps.add(position + 1)
+                taken = 0
+            taken += self._widths[position] + gap
+        return wraps
+
     def _fit(self) -> None:
-        rows = self._rows[-1] + 1 if self._rows else 1
-        self.setFixedHeight(min(rows, self._most_rows) * self._row_height)
-        self.set_content_height(rows * self._row_height, self._row_height // 3)
+        least, most = self._rows_allowed
+        self.setFixedHeight(min(max(self.row_count, least), most) * self._row_height)
+        self.set_content_height(self.row_count * self._row_height, self._row_height // 3)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.width() != self._laid_out_width:
-            bar = self.verticalScrollBar()
-            at_end = bar.value() == bar.maximum()
-            self._lay_out(0)
-            if at_end:
-                bar.setValue(bar.maximum())
+            self._lay_out_again()
+
+    def _lay_out_again(self) -> None:
+        bar = self.verticalScrollBar()
+        at_end = bar.value() == bar.maximum()
+        self._lay_out(0)
+        if at_end:
+            bar.setValue(bar.maximum())
 
     # Painting
 
@@ -156,8 +177,7 @@ class Chips(Pointable):
             )
 
     def figure_size(self) -> QSize:
-        rows = self._rows[-1] + 1 if self._rows else 1
-        return QSize(self.width(), min(rows, _MOST_FIGURE_ROWS) * self._row_height)
+        return QSize(self.width(), min(self.row_count, _MOST_FIGURE_ROWS) * self._row_height)
 
     def paint_figure(self, painter: QPainter) -> None:
         """All the rows, or as many as a slide can take from those in view."""

@@ -38,7 +38,7 @@ class FindingsPanel(Panel):
         findings = self.bench.inside.findings
         if findings and findings.page == self.page and not findings.problem:
             self._content.show()
-            self.show_findings(findings, self.session.vocabulary.label(findings.context[-1]))
+            self.show_findings(findings, f"“{self.session.vocabulary.label(findings.context[-1])}”")
         else:
             self._content.hide()
             self.title.say("Not available" if findings and findings.problem else "")
