@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from tests.benchmarks import features, launch, peers, window
 from tests.benchmarks.peer_timings import CONTEXTS
+from tests.benchmarks.stopwatch import Stalls, until_painted
 from tests.driver import Driver
 from tests.screen import lasting_screen
 
@@ -56,7 +57,6 @@ def beside_peers(ours, started, theirs):
 
 
 def on_its_own(ours, started):
-    limit = ours["read weights"]
     rows = [
         *(
             (
@@ -66,8 +66,8 @@ def on_its_own(ours, started):
             for key, value in ours.items()
             if key.startswith("controls")
         ),
-        ("Reading the weights once", ms(limit)),
-        ("Flat-out play, as a share of that limit", f"{limit / ours['token 16']:.0%}"),
+        ("Reading the weights once", ms(ours["read weights"])),
+        ("Flat-out play, as a share of that limit", f"{ours['share of the limit']:.0%}"),
         ("The model's pass alone, one token", ms(ours["pass"])),
         ("The model's pass alone, 32 runs", ms(ours["batch pass"])),
         (
@@ -75,6 +75,7 @@ def on_its_own(ours, started):
             f"{ms(ours['keystroke'])}, {ours['keystroke'] / ours['pass at 2000']:.1f} passes",
         ),
         ("Launch to window", ms(started["window"])),
+        ("Longest stall from then to the first bars", ms(started["stall"])),
         ("Peak memory at first bars", f"{started['memory'] / 1e6:.0f} MB"),
         ("Peak memory at 8,190 tokens", f"{started['full memory'] / 1e6:,.0f} MB"),
         ("CPU when idle", f"{started['idle']:.1f}%"),
@@ -112,7 +113,10 @@ def main():
     with tempfile.TemporaryDirectory() as data:
         os.environ.update(SMOLVIZ_DATA_DIR=data, DISPLAY=lasting_screen().display)
         qt = QApplication(["smolviz", "-style", "Fusion"])
-        driver = Driver()
+        driver = Driver(settle=False)
+        with Stalls() as starting:
+            until_painted(driver, lambda: None, lambda: driver.session.next.forecast)
+        driver.settle()
         driver.click("Not now")
         tries = [  # In turns, since a shared machine's speed drifts.
             {"smolviz": window.runs(driver)} | (peers.runs() if with_peers else {})
@@ -120,7 +124,7 @@ def main():
         ]
         rates = {name: statistics.median(each[name] for each in tries) for name in tries[0]}
         ours = window.measure(driver) | {"runs": rates["smolviz"]}
-        started = launch.measure()
+        started = launch.measure() | {"stall": starting.longest}
         if with_peers:
             theirs = {name: own | {"runs": rates[name]} for name, own in peers.measure().items()}
             beside_peers(ours, started, theirs)

@@ -87,17 +87,22 @@ def _trees(timer, folder, count):
     driver.click("Steps")
 
 
+def _command_seconds(command, tokens, *options):
+    while True:
+        words = *FROM_SOURCE, command, *options, "--csv", "-", "--", prose(tokens)
+        start = time.perf_counter()
+        done = subprocess.run(list(map(str, words)), capture_output=True, check=True)
+        if b"Stopped" not in done.stderr:  # An end token would cut the work short.
+            return time.perf_counter() - start
+
+
 def _commands(timer, scale):
     for name, words in {
-        "`sample`, 20 steps": ["sample", prose(20), "--steps", 20 * scale, "--seed", 1],
-        "`picks`, 100,000 draws": ["picks", prose(20), "--count", 100_000 * scale],
-        "`layers`, 200 tokens": ["layers", prose(200 * scale)],
+        "`sample`, 20 steps": ["sample", 20, "--steps", 20 * scale],
+        "`picks`, 100,000 draws": ["picks", 20, "--count", 100_000 * scale],
+        "`layers`, 200 tokens": ["layers", 200 * scale],
     }.items():
-        start = time.perf_counter()
-        subprocess.run(
-            [*FROM_SOURCE, *map(str, words), "--csv", "-"], capture_output=True, check=True
-        )
-        timer.rows.setdefault(name, []).append((time.perf_counter() - start, 0))
+        timer.rows.setdefault(name, []).append((_command_seconds(*words), 0))
 
 
 def measure(driver):

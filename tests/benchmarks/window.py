@@ -12,6 +12,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from smolviz.session.events import Change
+from smolviz.session.player import FLAT_OUT, SPEEDS
 from tests.benchmarks.peer_timings import CONTEXTS, RUN_STEPS, RUNS, median_seconds
 from tests.benchmarks.stopwatch import percentile, prose, rest, until_painted
 from tests.made_up import wide_model
@@ -62,8 +63,6 @@ def dial(driver):
     driver.enter("Bars", 50)
     timings["controls, 50 bars"] = control_moves(driver)
     driver.enter("Length limit", 5000)
-    speed = driver.find("Speed")
-    speed.setValue(speed.maximum())
 
     def keep_playing():
         if not driver.bench.player.playing:
@@ -71,7 +70,9 @@ def dial(driver):
 
     stop = driver.session.listen(Change.PLAYER, keep_playing)
     driver.bench.player.toggle()
-    timings["controls, 50 bars, playing"] = control_moves(driver)
+    for name, speed in (("3 tokens a second", 3), ("30 a second", 30), ("flat out", FLAT_OUT)):
+        driver.find("Speed").setValue(SPEEDS.index(speed))
+        timings[f"controls, 50 bars, playing {name}"] = control_moves(driver)
     stop()
     driver.bench.player.pause()
     driver.enter("Bars", 10)
@@ -79,8 +80,8 @@ def dial(driver):
     return timings
 
 
-def flat_out(driver, length, count=100):
-    """Seconds per token, from the press of Play, at the best of three tries."""
+def flat_out(driver, length, count=100, tries=3):
+    """Seconds per token, from the press of Play, at the best of some tries."""
     session, player, times = driver.session, driver.bench.player, []
     driver.paste(prose(length))
     driver.enter("Length limit", count)
@@ -91,7 +92,7 @@ def flat_out(driver, length, count=100):
         if len(session.work.steps) == count:
             times.append(seconds / (count - 3))  # Three were ready before the press.
         driver.press("Ctrl+0")
-        if len(times) == 3:
+        if len(times) == tries:
             return min(times)
 
 
@@ -144,9 +145,18 @@ def passes_alone(driver):
     return {"pass": time_rows(1), "batch pass": time_rows(RUNS)}
 
 
+def play_beside_the_limit(driver):
+    """Memory is shared with other machines, so its speed is taken just before each play."""
+    pairs = [(read_weights_once(), flat_out(driver, CONTEXTS[0], tries=1)) for _ in range(5)]
+    return {
+        "read weights": percentile([limit for limit, _ in pairs], 0.5),
+        "share of the limit": percentile([limit / token for limit, token in pairs], 0.5),
+    }
+
+
 def measure(driver):
     timings = {"step": steps(driver)} | dial(driver) | passes_alone(driver)
-    timings["read weights"] = read_weights_once()
+    timings |= play_beside_the_limit(driver)
     timings |= {f"token {length}": flat_out(driver, length) for length in CONTEXTS}
     timings |= keystrokes(driver)
     driver.press("Ctrl+N")
