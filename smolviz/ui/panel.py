@@ -39,7 +39,11 @@ class Redraws(QObject):
         self._endings.append(listen(Change.AHEAD, partial(self._rehearse, panel)))
 
     def _rehearse(self, panel: "Panel") -> None:
-        if panel.isVisible() and (coming := self._bench.ahead.coming()):
+        if (
+            panel.isVisible()
+            and panel not in self._stale
+            and (coming := self._bench.ahead.coming())
+        ):
             panel.rehearse(coming)
 
     def add(self, panel: "Panel") -> None:

@@ -2,7 +2,6 @@
 
 import itertools
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -19,16 +18,11 @@ from tests.made_up import wide_model
 
 
 def read_weights_once():
-    """The best time in which all cores can read as many bytes as the weights take."""
+    """The time in which all cores read as many bytes as the weights take, over and over."""
     cores = psutil.cpu_count(logical=False)
     parts = np.array_split(np.ones(134_515_008, np.float32), cores)
-    times = []
     with ThreadPoolExecutor(cores) as pool:
-        for read in (np.max, lambda part: part @ part) * 10:
-            start = time.perf_counter()
-            list(pool.map(read, parts))
-            times.append(time.perf_counter() - start)
-    return min(times)
+        return median_seconds(lambda: list(pool.map(np.max, parts)), 50)
 
 
 def steps(driver):

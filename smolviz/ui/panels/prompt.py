@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from smolviz.numbers import counted, percent
 from smolviz.sampling.prediction import Floats
+from smolviz.session.ahead import Coming
 from smolviz.session.events import Change
 from smolviz.session.inside import attention_shares
 from smolviz.session.view import Colouring
@@ -135,6 +136,10 @@ class PromptPanel(Panel):
         plain = self._colouring == "plain"
         return [text, about if plain else f"{about} · colour and number: {self._colouring} in bits"]
 
+    def rehearse(self, coming: Coming) -> None:
+        self._count.prepare(self._count_with(len(self.session.work.steps) + 1))
+        self.chips.prepare(coming.pick.token)
+
     def redraw(self) -> None:
         session, work, view = self.session, self.session.work, self.session.view
         self.editor.show_text(work.prompt.text)
@@ -165,10 +170,14 @@ class PromptPanel(Panel):
         self.chips.allow_rows(max(1, int(height - 460) // 145) + (reads_chips and height > 660))
         self.editor.allow_lines(3 if height > 800 else 2 if height > 600 else 1)
 
+    def _count_with(self, steps: int) -> str:
+        work = self.session.work
+        count = counted(len(work.prompt.tokens), "token") if work.context else ""
+        return f"{count} + {steps:,} generated" if steps else count
+
     def _say_count(self) -> None:
         work, stopped = self.session.work, self.bench.player.stopped_because
-        count = counted(len(work.prompt.tokens), "token") if work.context else ""
-        count += f" + {len(work.steps):,} generated" if work.steps else ""
+        count = self._count_with(len(work.steps))
         news = f"Stopped: {stopped}." if stopped else "" if work.steps else work.prompt.hint
         if not work.steps and not news and len(work.tree.prompts) > 1:
             self._count.say(f"{count}  ·  earlier generations are kept under Branches")

@@ -39,6 +39,7 @@ class Chips(Pointable):
         self._look = look
         self._dress = dress
         self._face = look.face(size, mono=True)
+        self._small = look.face(11)
         self._chip_height = look.px(size * 2)
         self._row_height = self._chip_height + look.px(21)
         self._vocabulary = Vocabulary(0)
@@ -73,6 +74,11 @@ class Chips(Pointable):
         if (least, most) != self._rows_allowed:
             self._rows_allowed = least, most
             self._lay_out_again()
+
+    def prepare(self, token: int) -> None:
+        """Lay out the words of a chip that will probably come next."""
+        self._face.width(self._vocabulary.label(token))
+        self._small.width(str(token))
 
     def reveal(self, position: int) -> None:
         self.scroll_to(self._rows[position] * self._row_height, self._row_height)
@@ -188,7 +194,7 @@ class Chips(Pointable):
         self._paint(painter, self._between(top, height))
 
     def _paint(self, painter: QPainter, positions: Sequence[int]) -> None:
-        look, small = self._look, self._look.face(11)
+        look = self._look
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for position in positions:
             rect, chip, token = self.rect_of(position), self._dress(position), self.tokens[position]
@@ -202,7 +208,7 @@ class Chips(Pointable):
             middle, below = rect.center(), rect.bottom() + look.px(10)
             self._face.draw(painter, self.labels[position], middle.x(), middle.y(), chip.ink, 0.5)
             caption = chip.caption or (f"special {token}" if special else str(token))
-            small.draw(
+            self._small.draw(
                 painter, caption, middle.x(), below, look.muted, 0.5, rect.width() + look.px(6)
             )
             if position == self._divider and self._lefts[position] > 1:
