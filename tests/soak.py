@@ -223,6 +223,7 @@ class Monkey:
     def resting_memory(self):
         """Measured in one state, so that only leaks can change it."""
         self.app.bench.course.leave()
+        self.app.bench.documents.new("toy")
         self.app.bench.compare.choose("toy")
         self.app.session.switch_model("toy")
         self.check()

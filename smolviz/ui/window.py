@@ -89,7 +89,8 @@ class Window(QMainWindow):
             self.bench, look, self._redraws, self._menus.actions, self.preferences, self._pared_down
         )
         arrangement = Arrangement(self.stage)
-        self.setCentralWidget(scrolling(framed(column(look, arrangement)), on_card=False))
+        self.setCentralWidget(page := scrolling(framed(column(look, arrangement)), on_card=False))
+        page.show()  # Qt would leave the window empty until its next turn.
         arrangement.setFocus()
 
     @property
