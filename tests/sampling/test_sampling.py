@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from smolviz.errors import SmolvizError
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.draw import draw, force, roll_for
-from smolviz.sampling.prediction import Prediction
+from smolviz.sampling.prediction import Prediction, best
 from smolviz.sampling.settings import ORDERS, Settings
 from smolviz.sampling.statistics import Loop, find_loop, repetition, variety
 from smolviz.sampling.tally import likely_range, sorted_rolls, tally
@@ -94,6 +94,15 @@ def test_any_distribution_is_sound(logits, settings, number, top):
         assert record.token in [row.token for row in rows]
         assert sum(row.probability for row in rows) == pytest.approx(1)
         assert sum(row.model_probability for row in rows) == pytest.approx(1)
+
+
+@given(st.integers(0, 10**6), st.integers(1, 3000), st.integers(1, 300), st.integers(1, 10_000))
+def test_the_best_are_those_of_a_full_sort(seed, size, count, different_scores):
+    scores = np.random.default_rng(seed).integers(different_scores, size=size).astype(np.float32)
+    order = np.argsort(-scores, kind="stable").tolist()
+    assert best(scores, count).tolist() == order[:count]
+    token = order[min(count, size) - 1]
+    assert Prediction(scores).rank(token) == min(count, size)
 
 
 @given(st.integers(0, 10**12))

@@ -156,6 +156,24 @@ def test_flat_out_play_keeps_the_chart_and_the_dial_live(app, tmp_path):
     assert app.generated == ""
 
 
+def test_flat_out_play_carries_on_after_a_forced_token_and_slows_down(app):
+    app.enter("Temperature", 0)
+    app.enter("Length limit", 5000)
+    app.find("Speed").setValue(9)
+    app.press("Space", settle=False)
+    work, chart = app.session.work, app.find("What comes next?")
+    wait_until(lambda: len(work.steps) > 5 and not app.window.stage.redraws.pending)
+    made, token = len(work.steps), chart.bars[3].key
+    QTest.mouseClick(chart.viewport(), LEFT, pos=chart.row_rect(3).center().toPoint())
+    wait_until(lambda: len(work.steps) > made + 5)
+    assert (work.steps[made].pick.token, work.steps[made].pick.forced) == (token, True)
+    assert {step.pick.verdict.rank for step in work.steps[made + 1 :]} == {1}
+    app.find("Speed").setValue(3)
+    made = len(work.steps)
+    wait_until(lambda: len(work.steps) > made)
+    assert len(work.steps) == made + 1 and app.bench.player.playing
+
+
 def test_flat_out_play_writes_what_the_command_line_does(app, cli, tmp_path):
     app.enter("Seed", 2)
     app.play(60)
