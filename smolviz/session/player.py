@@ -159,11 +159,8 @@ class Player:
         if full := full_notice(model, work.context):
             self.pause(full)
             return
-        pick = (
-            next_pick(distribution, len(work.steps))
-            if token is None
-            else force(distribution, token)
-        )
+        number = len(work.steps)
+        pick = next_pick(distribution, number) if token is None else force(distribution, token)
         self._append([pick])
         if self.flat_out:
             self._stream()

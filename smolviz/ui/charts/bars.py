@@ -161,11 +161,8 @@ class BarChart(pg.GraphicsView):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         layout, picture = self._prepared or (None, None)
-        if (
-            picture
-            and layout is self._layout
-            and picture.devicePixelRatio() == self.devicePixelRatio()
-        ):
+        fits_screen = picture and picture.devicePixelRatio() == self.devicePixelRatio()
+        if picture and fits_screen and layout is self._layout:
             with QPainter(self.viewport()) as painter:
                 painter.drawPixmap(0, 0, picture)
         else:
@@ -175,7 +172,7 @@ class BarChart(pg.GraphicsView):
         self._outline_pointed()
 
     def _outline_pointed(self) -> None:
-        if self._key_at(self._pointed) is not None and self._pointed is not None:
+        if self._pointed is not None and self._key_at(self._pointed) is not None:
             look, rect = self._look, self.row_rect(self._pointed)
             with QPainter(self.viewport()) as painter:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
