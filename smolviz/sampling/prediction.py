@@ -66,8 +66,6 @@ class Prediction:
         return self._top[:count] if count <= MOST_CANDIDATES else best(self.logits, count)
 
     def rank(self, token: int) -> int:
-        if token in (leaders := self._top.tolist()):
-            return 1 + int(leaders.index(token))
         logit = self.logits[token]
         ahead = np.count_nonzero(self.logits[:token] >= logit)
         return 1 + int(ahead + np.count_nonzero(self.logits[token:] > logit))

@@ -27,6 +27,7 @@ class Redraws(QObject):
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.flush)
         self._stale: dict[Panel, None] = {}
+        self._panels: list[Panel] = []
         self._endings: list[Callback] = []
 
     @property
@@ -34,17 +35,14 @@ class Redraws(QObject):
         return bool(self._stale)
 
     def follow(self, panel: "Panel") -> None:
-        listen = self._bench.session.listen
-        self._endings.append(listen(panel.follows, partial(self.add, panel)))
-        self._endings.append(listen(Change.AHEAD, partial(self._rehearse, panel)))
+        self._panels.append(panel)
+        self._endings.append(self._bench.session.listen(panel.follows, partial(self.add, panel)))
 
-    def _rehearse(self, panel: "Panel") -> None:
-        if (
-            panel.isVisible()
-            and panel not in self._stale
-            and (coming := self._bench.ahead.coming())
-        ):
-            panel.rehearse(coming)
+    def rehearse(self) -> None:
+        if coming := self._bench.ahead.coming():
+            for panel in self._panels:
+                if panel.isVisible() and panel not in self._stale:
+                    panel.rehearse(coming)
 
     def add(self, panel: "Panel") -> None:
         if panel not in self._stale and panel.isVisible():
@@ -60,6 +58,7 @@ class Redraws(QObject):
 
     def end(self) -> None:
         self._stale.clear()
+        self._panels.clear()
         while self._endings:
             self._endings.pop()()
 

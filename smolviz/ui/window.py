@@ -62,6 +62,7 @@ class Window(QMainWindow):
             bench.session.listen(commands, self._menus.refresh),
             bench.session.listen(Change.FILE, self._name_file),
             bench.session.listen(Change.LESSON, self._follow_lesson),
+            bench.session.listen(Change.AHEAD, self._redraws.rehearse),
         ]
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._rebuild)
         self._name_file()

@@ -16,7 +16,16 @@ from smolviz.ui.charts.plots import Line, LinePlot
 from smolviz.ui.dialogs.export import ExportDialog
 from smolviz.ui.figures import caption, figure
 from smolviz.ui.panel import Panel, Stage
-from smolviz.ui.widgets.basics import Button, Caption, column, described, framed, label, row
+from smolviz.ui.widgets.basics import (
+    Button,
+    Caption,
+    column,
+    described,
+    framed,
+    label,
+    qt_length,
+    row,
+)
 from smolviz.ui.widgets.cells import Cells
 from smolviz.ui.widgets.number_field import NumberField
 
@@ -209,11 +218,7 @@ class RunsPanel(Panel):
             style.setFontUnderline(True)
             repeat = QTextLayout.FormatRange()
             before = self._vocabulary.text(run.tokens[: loop.start])
-            repeat.start, repeat.length, repeat.format = (
-                len(before.encode("utf-16-le")) // 2,
-                2 * len(text),
-                style,
-            )
+            repeat.start, repeat.length, repeat.format = qt_length(before), 2 * len(text), style
             layout.setFormats([repeat])
         painter.setPen(look.ink)
         look.draw_wrapped(painter, layout, inside)

@@ -7,11 +7,7 @@ from PySide6.QtWidgets import QPlainTextEdit
 from smolviz.model.engine import shared_length
 from smolviz.session.events import Change
 from smolviz.ui.panel import Panel, Stage
-from smolviz.ui.widgets.basics import Button, column, described, label, row
-
-
-def _qt_length(text: str) -> int:
-    return len(text.encode("utf-16-le")) // 2
+from smolviz.ui.widgets.basics import Button, column, described, label, qt_length, row
 
 
 class TextSoFarPanel(Panel):
@@ -47,7 +43,7 @@ class TextSoFarPanel(Panel):
         same = shared_length(self._settled, settled)
         cursor = QTextCursor(self.box.document())
         cursor.beginEditBlock()
-        cursor.setPosition(_qt_length(settled[:same]))
+        cursor.setPosition(qt_length(settled[:same]))
         cursor.movePosition(QTextCursor.MoveOperation.End, QTextCursor.MoveMode.KeepAnchor)
         cursor.removeSelectedText()
         cursor.insertText(settled[same:], QTextCharFormat())

@@ -35,6 +35,11 @@ def tooltip(text: str) -> str:
     return f"<qt><p style='white-space: {spacing}'>{html.escape(text)}</p></qt>" if text else ""
 
 
+def qt_length(text: str) -> int:
+    """Qt counts positions in UTF-16, where an emoji takes two."""
+    return len(text.encode("utf-16-le")) // 2
+
+
 def described(control: Control, name: str, tip: str) -> Control:
     control.setAccessibleName(name)
     control.setToolTip(tooltip(tip))
