@@ -49,6 +49,10 @@ class Engine(ABC):
         """Drop all that the cache holds past `length` tokens."""
         self.held = self.held[:length]
 
+    def replaced(self) -> bool:
+        """Whether files that smolviz built for this engine are no longer the ones it opened."""
+        return False
+
     def most_rows(self, length: int) -> int:
         """How many texts of this length `fork` may take at once."""
         return 1

@@ -13,39 +13,40 @@ from smolviz.files import atomic_write, stamp_of
 from smolviz.model.architectures import architecture_of
 from smolviz.model.config import Config, Shape
 from smolviz.model.graph_engine import GraphEngine
-from smolviz.model.graph_files import GraphFiles, Manifest, Stamps
+from smolviz.model.graph_files import GRAPH_FILES, GraphFiles, Manifest, Stamps
 from smolviz.model.progress import Progress, Report
+from smolviz.model.revision import Revision
 from smolviz.model.source import Source
 from smolviz.model.storage import check_room, full_size, graph_folder, label_folder, writing_cache
 
 _RECIPE = 1  # Raise it with any change to the graphs that are written.
-_FILES = ("weights.bin", "body.onnx", "head.onnx", "inspect.onnx")
 _PROBE = (1, 2, 3)
 
 
-def open_graph(source: Source, config: Config, report: Report) -> GraphEngine:
+def open_graph(source: Source, revision: Revision, config: Config, report: Report) -> GraphEngine:
     shape = architecture_of(config).read_shape(config)
-    if engine := _open_if_sound(source, shape):
+    if engine := _open_if_sound(source, revision, shape):
         return engine
     with writing_cache(source.name, report):
         # Another process may have built it while this one waited.
-        return _open_if_sound(source, shape) or _build(source, config, shape, report)
+        engine = _open_if_sound(source, revision, shape)
+        return engine or _build(source, revision, config, shape, report)
 
 
 def _stamps(paths: Iterable[Path]) -> Stamps:
     return {path.name: stamp_of(path) for path in paths}
 
 
-def _origin(source: Source) -> tuple[str, Stamps]:
-    return f"{_RECIPE} {source.revision}", _stamps([*source.weights, source.folder / "config.json"])
+def _origin(source: Source, revision: Revision) -> tuple[str, Stamps]:
+    return f"{_RECIPE} {revision.id}", _stamps([*source.weights, source.folder / "config.json"])
 
 
-def _open_if_sound(source: Source, shape: Shape) -> GraphEngine | None:
+def _open_if_sound(source: Source, revision: Revision, shape: Shape) -> GraphEngine | None:
     folder = graph_folder(source.name)
     try:
         manifest = msgspec.json.decode((folder / "manifest.json").read_bytes(), type=Manifest)
-        stamps = _stamps(folder / name for name in _FILES)
-        if (manifest.recipe, manifest.sources) != _origin(source) or manifest.files != stamps:
+        origin = manifest.recipe, manifest.sources
+        if origin != _origin(source, revision):
             return None
         engine = GraphEngine(GraphFiles(folder, shape, manifest))
         # One short pass uses every matrix, so it shows damage that left the dates alone.
@@ -55,7 +56,9 @@ def _open_if_sound(source: Source, shape: Shape) -> GraphEngine | None:
         return None
 
 
-def _build(source: Source, config: Config, shape: Shape, report: Report) -> GraphEngine:
+def _build(
+    source: Source, revision: Revision, config: Config, shape: Shape, report: Report
+) -> GraphEngine:
     # These import onnx and safetensors, which an ordinary launch does without.
     from smolviz.model.checkpoint import Checkpoint
     from smolviz.model.graph import Graph
@@ -65,7 +68,7 @@ def _build(source: Source, config: Config, shape: Shape, report: Report) -> Grap
     shutil.rmtree(folder, ignore_errors=True)
     size = full_size(config, sum(path.stat().st_size for path in source.weights))
     check_room(size, size)
-    recipe, sources = _origin(source)
+    recipe, sources = _origin(source, revision)
     try:
         label_folder(folder, source.name)
         with (folder / "weights.bin").open("wb") as file:
@@ -74,9 +77,10 @@ def _build(source: Source, config: Config, shape: Shape, report: Report) -> Grap
             architecture_of(config).describe(graph, config)
             file.flush()
             os.fsync(file.fileno())
+        revision.require_unchanged()
         writer.save(folder)
         report(Progress("Loading the model"))
-        stamps = _stamps(folder / name for name in _FILES)
+        stamps = _stamps(folder / name for name in GRAPH_FILES)
         table_offset = writer.offsets[graph.token_table]
         manifest = Manifest(recipe, sources, stamps, dict(graph.weight_counts), table_offset)
         engine = GraphEngine(GraphFiles(folder, shape, manifest))

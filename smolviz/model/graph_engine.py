@@ -54,6 +54,9 @@ class GraphEngine(Engine):
         logits: Floats = self.files.head.run(None, {"states": states})[0]
         return logits
 
+    def replaced(self) -> bool:
+        return self.files.replaced()
+
     def most_rows(self, length: int) -> int:
         return max(1, _BATCH_BYTES // (length * self.bytes_per_position))
 

@@ -48,7 +48,7 @@ def llama_weight_counts(shape: Shape) -> dict[str, int]:
 
 
 def embedding(engine: GraphEngine, token: int, neighbours: int) -> Embedding:
-    table = engine.files.token_table()
+    table = engine.files.token_table
     row = np.array(table[token])
     lengths = np.sqrt(np.einsum("ij,ij->i", table, table))
     cosines = np.asarray(table @ row / np.maximum(lengths * lengths[token], 1e-30))

@@ -9,6 +9,7 @@ from smolviz.model.export_engine import ExportEngine
 from smolviz.model.graph_cache import open_graph
 from smolviz.model.model import Model
 from smolviz.model.progress import Progress, Report
+from smolviz.model.revision import read_revision
 from smolviz.model.source import Source, canonical, find
 from smolviz.model.storage import check_room
 from smolviz.model.tokenizer import Tokenizer
@@ -34,6 +35,7 @@ def load(name: str, report: Report, *, may_download: bool = True) -> Model:
 
 
 def _open(source: Source, report: Report) -> Model:
+    revision = read_revision(source, report)
     genai = read_config(source.folder / "genai_config.json").get("model", {})
     config: Config = read_config(source.folder / "config.json") or (
         genai | genai.get("decoder", {}) | {"max_position_embeddings": genai.get("context_length")}
@@ -47,5 +49,7 @@ def _open(source: Source, report: Report) -> Model:
             check_room(0, sum(part.stat().st_size for part in parts))
             engine = ExportEngine(path, config)
         else:
-            engine = open_graph(source, config, report)
-        return Model(source, config, tokenizer.result(), engine)
+            engine = open_graph(source, revision, config, report)
+        model = Model(source, revision, config, tokenizer.result(), engine)
+    revision.require_unchanged()
+    return model

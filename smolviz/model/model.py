@@ -6,7 +6,9 @@ from smolviz.errors import SmolvizError
 from smolviz.model.catalog import title_of
 from smolviz.model.config import Config, read_config
 from smolviz.model.engine import Context, Engine
+from smolviz.model.revision import Revision
 from smolviz.model.source import Source
+from smolviz.model.stamps import have_changed
 from smolviz.model.tokenizer import Tokenizer
 from smolviz.text import check_length, whole_characters
 
@@ -21,10 +23,16 @@ class Encoded(NamedTuple):
 
 class Model:
     def __init__(
-        self, source: Source, config: Config, tokenizer: Tokenizer, engine: Engine
+        self,
+        source: Source,
+        revision: Revision,
+        config: Config,
+        tokenizer: Tokenizer,
+        engine: Engine,
     ) -> None:
         self.name = source.name
-        self.revision = source.revision
+        self.revision = revision.id
+        self._revision = revision
         self.title = title_of(source.name) + (" (approximate)" if engine.approximate else "")
         self.tokenizer = tokenizer
         self.engine = engine
@@ -40,6 +48,20 @@ class Model:
         self.end_tokens = frozenset(self._tokens_named("eos_token", configs))
         self._start_tokens = [*self._tokens_named("bos_token", configs), *sorted(self.end_tokens)]
         self.chat = self._read_chat_template(source, settings)
+
+    def is_revision(self, revision: str) -> bool:
+        """Whether a saved session's revision, from any version of smolviz, means these files."""
+        return revision in (self._revision.id, self._revision.sampled_id)
+
+    def changed_on_disk(self) -> bool:
+        """Whether loading the model again would read other files than these."""
+        return have_changed(self._revision.stamps) or self.engine.replaced()
+
+    def text_for(self, tokens: Context) -> str:
+        """What to type, with chat off, to get these tokens from `encode`."""
+        if tokens == (self.tokenizer.encode("") or tuple(self._start_tokens[:1])):
+            return ""
+        return self.tokenizer.typed_text(tokens)
 
     def encode(self, text: str, chat: bool = False, continuation: str = "") -> Encoded:
         """The prompt's tokens. It is never cut or tidied: one that cannot be run is refused."""

@@ -20,8 +20,11 @@ SETTINGS_FILES = (
     "generation_config.json",
     "genai_config.json",
     "tokenizer_config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
     "chat_template.jinja",
 )
+ADAPTER_FILE = "adapter_config.json"
 REVISION_FILE = "revision.txt"  # Written last, so it marks a whole download.
 
 _PART = r"\w[\w.-]*"
@@ -37,9 +40,16 @@ class HubName(NamedTuple):
 @dataclass(frozen=True)
 class Source:
     name: str
-    revision: str
+    revision: str  # the hub's commit; empty for a folder
     folder: Path
     weights: tuple[Path, ...]
+    rivals: tuple[Path, ...]  # files that decide which weights are chosen, by being there
+
+    @property
+    def files(self) -> list[Path]:
+        """Every file that affects the results, or would if it were there."""
+        names = (*SETTINGS_FILES, ADAPTER_FILE, "tokenizer.json")
+        return [*(self.folder / name for name in names), *self.rivals, *self.weights]
 
     @property
     def is_export(self) -> bool:
@@ -147,16 +157,5 @@ def _in_folder(name: str, folder: Path, onnx_file: str = "", revision: str = "")
     for path in needed:
         if not path.is_file():
             raise SmolvizError(f"The model in {folder} lacks {path.name}.")
-    return Source(name, revision or _fingerprint(needed), folder, tuple(weights))
-
-
-def _fingerprint(files: list[Path]) -> str:
-    """A folder has no revision, so samples from all through its files stand in for one."""
-    digest = hashlib.sha256()
-    for path in files:
-        size = path.stat().st_size
-        with path.open("rb") as file:
-            for offset in range(0, size, max(4096, size // 64)):
-                file.seek(offset)
-                digest.update(file.read(4096))
-    return digest.hexdigest()[:16]
+    rivals = [path for path in options[: options.index(chosen) + 1] if path not in weights]
+    return Source(name, revision, folder, tuple(weights), tuple(rivals))

@@ -22,6 +22,10 @@ def graph_folder(name: str) -> Path:
     return cache_dir() / "graphs" / slug(name)
 
 
+def digest_file(name: str) -> Path:
+    return cache_dir() / "digests" / f"{slug(name)}.json"
+
+
 @contextmanager
 def writing_cache(name: str, report: Report) -> Iterator[None]:
     """Take turns with other processes at one model's files, and explain a disk that refuses."""
@@ -114,3 +118,4 @@ def free_space(name: str) -> None:
         for folder in (download_folder(name), graph_folder(name)):
             if folder.exists():
                 shutil.rmtree(folder)
+        digest_file(name).unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """Text to token ids, and ids back to bytes."""
 
 import re
+from itertools import groupby
 from pathlib import Path
 
 import tokenizers
@@ -33,7 +34,8 @@ class Tokenizer(Vocabulary):
                 f"decoder is {decoder.partition('(')[0]}."
             )
         super().__init__(self._compiled.get_vocab_size())
-        for token, added in self._compiled.added_tokens.items():
+        self._added = self._compiled.added_tokens
+        for token, added in self._added.items():
             self.pieces[token] = Piece(added.content.encode(), added.special)
 
     def encode(self, text: str, *, add_start: bool = True) -> tuple[int, ...]:
@@ -42,6 +44,27 @@ class Tokenizer(Vocabulary):
             text, add_special_tokens=add_start, padding=None, truncation=None
         )
         return tuple(encoding.ids)
+
+    def typed_text(self, tokens: tuple[int, ...]) -> str:
+        """These tokens' text, without the start token and spaces that `encode` adds by itself."""
+        start = self.encode("")
+        tokens = tokens[len(start) :] if tokens[: len(start)] == start else tokens
+        parts = [""]
+        for is_added, run in groupby(tokens, self._added.__contains__):
+            text = self.text(run)
+            parts.append(text[1:] if not is_added and self._adds_space(parts[-1], text) else text)
+        return "".join(parts)
+
+    def _adds_space(self, before: str, text: str) -> bool:
+        """Whether the space that begins `text` is the tokenizer's own, after these added tokens."""
+        if not text.startswith(" "):
+            return False
+        # Only the leading spaces matter, and any letter stands for the rest.
+        probe = re.sub("(?s)[^ ].*", "a", text)
+        without, whole = (
+            self.text(self.encode(before + typed, add_start=False)) for typed in (probe[1:], probe)
+        )
+        return without == before + probe or whole == f"{before} {probe}"
 
     def token_for(self, text: str) -> int | None:
         """The one token that is exactly this text, if there is one."""

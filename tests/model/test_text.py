@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from smolviz.errors import SmolvizError
 from smolviz.model.vocabulary import label_of
 from smolviz.session.finder import find_tokens
-from tests.expected import checkpoint, open_model
+from tests.expected import checkpoint, expected, open_model
 
 
 def test_a_character_split_over_tokens(smollm2):
@@ -51,6 +51,21 @@ def test_different_bytes_look_different(one, other):
 @given(st.text(max_size=40))
 def test_text_survives_the_round_trip(toy, text):
     assert toy.tokenizer.text(toy.tokenizer.encode(text)) == text
+
+
+@pytest.mark.parametrize("name", expected("checkpoints"))
+@pytest.mark.parametrize("text", ["", " ", "the cat", "  the cat ", "a</s>b</s> c", "<s>é 東京"])
+def test_the_text_for_tokens_gives_those_tokens(name, text):
+    model = open_model(checkpoint(name))
+    assert model.text_for(model.encode(text).tokens) == text
+
+
+@pytest.mark.parametrize("name", ["llama-sentencepiece", "qwen3"])
+def test_a_chat_cut_at_any_token_can_be_typed(name):
+    model = open_model(checkpoint(name))
+    tokens = model.encode("the cat", chat=True).tokens
+    for end in range(3, len(tokens) + 1):
+        assert model.encode(model.text_for(tokens[:end])).tokens == tokens[:end]
 
 
 def test_sentencepiece_forms_and_unused_ids():
