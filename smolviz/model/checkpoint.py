@@ -1,5 +1,6 @@
 """The weights in a model's safetensors files."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,11 @@ from safetensors import SafetensorError, safe_open
 
 from smolviz.errors import SmolvizError
 from smolviz.sampling.prediction import Floats
+
+# Stored tensors with no part in the next token's scores.
+_BUFFER = re.compile(r"(.*\.)?(rotary_emb\.inv_freq|attn\.(masked_)?bias|position_ids)")
+_OTHER_HEAD = re.compile(r"(v_head|value_head|score|multiple_choice_head)\..*")
+_LAYER = re.compile(r"(?:layers|h)\.(\d+)\.")
 
 
 class Checkpoint:
@@ -25,7 +31,10 @@ class Checkpoint:
                 ) from error
             for stored in stored_names:
                 name = stored.removeprefix("model.").removeprefix("transformer.")
+                if name in self._places:
+                    raise SmolvizError(f"The model's weights hold {name} twice.")
                 self._places[name] = path, stored
+        self._unread = set(self._places)
 
     def __contains__(self, name: str) -> bool:
         return name in self._places
@@ -35,8 +44,26 @@ class Checkpoint:
         if name not in self:
             raise SmolvizError(f"The model's weights lack {name}, which its config.json needs.")
         path, stored = self._places[name]
+        self._unread.discard(name)
         with safe_open(path, "numpy") as file:
             kind = file.get_slice(stored).get_dtype()
             if kind not in ("F32", "F16", "BF16"):
                 raise SmolvizError(f"smolviz cannot read weights of type {kind} ({name}).")
             return np.asarray(file.get_tensor(stored), dtype=np.float32)
+
+    def require_all_read(self, layers: int) -> None:
+        """A weight left over means that the model was trained with other arithmetic."""
+        for name in sorted(self._unread):
+            layer = _LAYER.match(name)
+            if _BUFFER.fullmatch(name) or _OTHER_HEAD.fullmatch(name):
+                continue
+            if layer and int(layer[1]) >= layers:  # The config asks for the first layers only.
+                continue
+            if name.endswith(".bias") and not self.read(name).any():
+                continue
+            switch = "mlp_bias" if ".mlp." in name else "attention_bias"
+            raise SmolvizError(
+                f"The model's weights hold {name}, which has no place in the model that its "
+                "config.json describes"
+                + (f": see {switch} and model_type." if name.endswith("_proj.bias") else ".")
+            )

@@ -1,6 +1,7 @@
 """A model's JSON files, and the shape that they describe."""
 
 import json
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,19 @@ def size(config: Config, key: str, default: int | None = None) -> int:
     if not isinstance(value, int) or value < 1:
         raise SmolvizError(f"The model's config.json has no usable {key}.")
     return value
+
+
+def number(config: Config, key: str, default: float | None = None) -> float:
+    value = config.get(key, default)
+    if not isinstance(value, int | float) or not 0 <= value < math.inf:
+        raise SmolvizError(f"The model's config.json has no usable {key}.")
+    return float(value)
+
+
+def require_whole_context(config: Config, key: str, context: int) -> None:
+    """Refuse a limit on how far back attention looks, unless no text could reach it."""
+    if size(config, key, context) < context:
+        require(config, key, None)
 
 
 def require(config: Config, key: str, *allowed: object) -> None:

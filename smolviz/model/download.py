@@ -23,9 +23,11 @@ from smolviz.model.source import (
     download_folder,
     find,
     parse_hub_name,
+    refuse_adapter,
     shard_names,
 )
 from smolviz.model.storage import check_room, full_size, label_folder, writing_cache
+from smolviz.model.tokenizer_settings import TokenizerSettings
 
 # Progress and Cancel are only looked at between chunks, and the hub's own are 10 MB.
 constants.DOWNLOAD_CHUNK_SIZE = 256 * 1024
@@ -82,14 +84,16 @@ class _Download:
         label_folder(self._folder, self._name)
         # The small files come first, so that an unusable model is refused before its weights.
         self._fetch([path for path in (*SETTINGS_FILES, INDEX) if path in self._listed])
+        refuse_adapter(self._folder)
         weights = self._choose_weights()
         if missing := [path for path in ("tokenizer.json", *weights) if path not in self._listed]:
             raise SmolvizError(f"{self._name} lacks {missing[0]}, which smolviz needs.")
         size = sum(self._listed[path].size for path in weights)
+        config = read_config(self._folder / "config.json")
+        TokenizerSettings(self._folder, config)
         if weights[0].endswith(".onnx"):
             check_room(size, size)
         else:
-            config = read_config(self._folder / "config.json")
             architecture_of(config).read_shape(config)
             check_room(size + full_size(config, size), full_size(config, size))
         self._total = self._done + size + self._listed["tokenizer.json"].size

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from smolviz.errors import SmolvizError
-from smolviz.model.config import Config, size
+from smolviz.model.config import Config, require, size
 from smolviz.model.engine import Context, Engine, shared_length
 from smolviz.model.runtime import open_session
 from smolviz.sampling.prediction import Floats
@@ -37,6 +37,7 @@ Past = dict[str, Any]
 class ExportEngine(Engine):
     def __init__(self, path: Path, config: Config) -> None:
         super().__init__()
+        require(config, "is_causal", True)
         self._session = open_session(path, optimise=True)
         self._inputs = {item.name: item for item in self._session.get_inputs()}
         for name, item in self._inputs.items():

@@ -102,17 +102,25 @@ class Graph:
         return self._writer.node("Gelu", value, approximate="none" if exact else "tanh")
 
     def linear(
-        self, value: str, names: Sequence[str], width: int, inputs_first: bool = False
+        self, value: str, names: Sequence[str], width: int, bias: bool, inputs_first: bool = False
     ) -> str:
         """Multiply by the named matrices, side by side, and add their biases if they have any."""
         matrices = [self._read(f"{name}.weight") for name in names]
-        matrix = np.hstack([each if inputs_first else each.T for each in matrices])
+        matrices = [each if inputs_first else each.T for each in matrices]
+        matrix = np.hstack(matrices)
         _check(names[0], matrix, (len(matrix), width))
         value = self._writer.node("MatMul", value, self._writer.weight(names[0], matrix))
-        if f"{names[0]}.bias" not in self._checkpoint:
+        if not bias or not any(f"{name}.bias" in self._checkpoint for name in names):
             return value
-        bias = np.hstack([self._read(f"{name}.bias") for name in names])
-        return self.add(value, self._writer.weight(f"{names[0]}.bias", bias))
+        # As in transformers, a bias that is called for but not stored is zero.
+        biases = np.hstack(
+            [
+                self._read(f"{name}.bias") if f"{name}.bias" in self._checkpoint else 0 * each[0]
+                for name, each in zip(names, matrices, strict=True)
+            ]
+        )
+        _check(f"{names[0]}.bias", biases, (width,))
+        return self.add(value, self._writer.weight(f"{names[0]}.bias", biases))
 
     def rms_norm(self, value: str, name: str, epsilon: float, width: int = 0) -> str:
         scale = self._weight(f"{name}.weight", width or self.shape.hidden)

@@ -19,7 +19,7 @@ from smolviz.model.revision import Revision
 from smolviz.model.source import Source
 from smolviz.model.storage import check_room, full_size, graph_folder, label_folder, writing_cache
 
-_RECIPE = 1  # Raise it with any change to the graphs that are written.
+_RECIPE = 2  # Raise it with any change to the graphs that are written.
 _PROBE = (1, 2, 3)
 
 
@@ -73,8 +73,10 @@ def _build(
         label_folder(folder, source.name)
         with (folder / "weights.bin").open("wb") as file:
             writer = GraphWriter(shape, file)
-            graph = Graph(shape, Checkpoint(source.weights), writer, report)
+            checkpoint = Checkpoint(source.weights)
+            graph = Graph(shape, checkpoint, writer, report)
             architecture_of(config).describe(graph, config)
+            checkpoint.require_all_read(shape.layers)
             file.flush()
             os.fsync(file.fileno())
         revision.require_unchanged()

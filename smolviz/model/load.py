@@ -1,6 +1,7 @@
 """From a name to a model that is ready to run."""
 
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from smolviz.errors import NotDownloaded, SmolvizError
 from smolviz.model.config import Config, read_config
@@ -10,7 +11,7 @@ from smolviz.model.graph_cache import open_graph
 from smolviz.model.model import Model
 from smolviz.model.progress import Progress, Report
 from smolviz.model.revision import read_revision
-from smolviz.model.source import Source, canonical, find
+from smolviz.model.source import Source, canonical, find, refuse_adapter
 from smolviz.model.storage import check_room
 from smolviz.model.tokenizer import Tokenizer
 
@@ -35,13 +36,11 @@ def load(name: str, report: Report, *, may_download: bool = True) -> Model:
 
 
 def _open(source: Source, report: Report) -> Model:
+    refuse_adapter(source.folder)
     revision = read_revision(source, report)
-    genai = read_config(source.folder / "genai_config.json").get("model", {})
-    config: Config = read_config(source.folder / "config.json") or (
-        genai | genai.get("decoder", {}) | {"max_position_embeddings": genai.get("context_length")}
-    )
+    config = read_config(source.folder / "config.json") or _genai_config(source.folder)
     with ThreadPoolExecutor(1) as pool:
-        tokenizer = pool.submit(Tokenizer, source.folder / "tokenizer.json")
+        tokenizer = pool.submit(Tokenizer, source.folder / "tokenizer.json", config)
         engine: Engine
         if source.is_export:
             path = source.weights[0]
@@ -53,3 +52,12 @@ def _open(source: Source, report: Report) -> Model:
         model = Model(source, revision, config, tokenizer.result(), engine)
     revision.require_unchanged()
     return model
+
+
+def _genai_config(folder: Path) -> Config:
+    model: Config = read_config(folder / "genai_config.json").get("model", {})
+    renamed = {
+        "max_position_embeddings": model.get("context_length"),
+        "model_type": model.get("type"),
+    }
+    return {**model, **model.get("decoder", {}), **renamed}

@@ -37,17 +37,10 @@ class Model:
         self.tokenizer = tokenizer
         self.engine = engine
         tokenizer.size = engine.vocabulary_size  # Some models score more ids than have a text.
-        settings = read_config(source.folder / "tokenizer_config.json")
-        self._named_tokens = {
-            key: text
-            for key, value in settings.items()
-            if isinstance(text := value.get("content") if isinstance(value, dict) else value, str)
-            and key.endswith("_token")
-        }
         configs = [config, read_config(source.folder / "generation_config.json")]
         self.end_tokens = frozenset(self._tokens_named("eos_token", configs))
         self._start_tokens = [*self._tokens_named("bos_token", configs), *sorted(self.end_tokens)]
-        self.chat = self._read_chat_template(source, settings)
+        self.chat = self._read_chat_template()
 
     def is_revision(self, revision: str) -> bool:
         """Whether a saved session's revision, from any version of smolviz, means these files."""
@@ -59,7 +52,7 @@ class Model:
 
     def text_for(self, tokens: Context) -> str:
         """What to type, with chat off, to get these tokens from `encode`."""
-        if tokens == (self.tokenizer.encode("") or tuple(self._start_tokens[:1])):
+        if tokens == (self.tokenizer.start or tuple(self._start_tokens[:1])):
             return ""
         return self.tokenizer.typed_text(tokens)
 
@@ -69,6 +62,8 @@ class Model:
         check_length(len(text), limit)
         whole = whole_characters(text)
         template = self.chat if chat else None
+        if template:
+            self.tokenizer.check_message(whole)
         # A template writes its own start token.
         wrapped = template.wrap(whole) if template else whole
         tokens = self.tokenizer.encode(wrapped + continuation, add_start=template is None)
@@ -93,6 +88,12 @@ class Model:
             return "With no prompt, the model begins from its start token."
         if (blank := {" ": "space", "\n": "new line"}.get(text[-1:])) and not wrapped:
             return f"The {blank} at the end counts as a token, and it changes the prediction."
+        start = self.tokenizer.settings.values.get("add_bos_token")
+        if not wrapped and start not in (None, bool(self.tokenizer.start)):
+            return (
+                "The model's add_bos_token disagrees with its tokenizer.json, which decides: "
+                f"{'no' if start else 'a'} start token is added."
+            )
         return ""
 
     def _tokens_named(self, name: str, configs: list[Config]) -> list[int]:
@@ -100,18 +101,15 @@ class Model:
         for config in configs:
             value = config.get(f"{name}_id")
             found += value if isinstance(value, list) else [value]
-        if name in self._named_tokens:
-            found.append(self.tokenizer.token_for(self._named_tokens[name]))
+        if name in self.tokenizer.named_tokens:
+            found.append(self.tokenizer.token_for(self.tokenizer.named_tokens[name]))
         size = self.engine.vocabulary_size
         return [token for token in found if isinstance(token, int) and 0 <= token < size]
 
-    def _read_chat_template(self, source: Source, settings: Config) -> "ChatTemplate | None":
-        file = source.folder / "chat_template.jinja"
-        template = file.read_text("utf-8") if file.is_file() else settings.get("chat_template")
-        if isinstance(template, list):
-            template = {each["name"]: each["template"] for each in template}.get("default")
+    def _read_chat_template(self) -> "ChatTemplate | None":
+        template = self.tokenizer.settings.chat_template
         if not template:
             return None
         from smolviz.model.chat import ChatTemplate
 
-        return ChatTemplate(template, self._named_tokens)
+        return ChatTemplate(template, self.tokenizer.named_tokens)

@@ -15,6 +15,8 @@ from smolviz.paths import RESOURCES, cache_dir
 INDEX = "model.safetensors.index.json"
 # Where the weights may be, in order of preference. Pickled weights are never opened.
 WEIGHT_FILES = ("model.safetensors", INDEX, "model.onnx", "onnx/model.onnx")
+ADAPTER_FILE = "adapter_config.json"
+TEMPLATE_FILES = ("additional_chat_templates/default.jinja", "chat_template.jinja")
 SETTINGS_FILES = (
     "config.json",
     "generation_config.json",
@@ -22,9 +24,9 @@ SETTINGS_FILES = (
     "tokenizer_config.json",
     "special_tokens_map.json",
     "added_tokens.json",
-    "chat_template.jinja",
+    *TEMPLATE_FILES,
+    ADAPTER_FILE,
 )
-ADAPTER_FILE = "adapter_config.json"
 REVISION_FILE = "revision.txt"  # Written last, so it marks a whole download.
 
 _PART = r"\w[\w.-]*"
@@ -48,7 +50,7 @@ class Source:
     @property
     def files(self) -> list[Path]:
         """Every file that affects the results, or would if it were there."""
-        names = (*SETTINGS_FILES, ADAPTER_FILE, "tokenizer.json")
+        names = (*SETTINGS_FILES, "tokenizer.json")
         return [*(self.folder / name for name in names), *self.rivals, *self.weights]
 
     @property
@@ -142,10 +144,19 @@ def shard_names(index: Path) -> list[str]:
     return names
 
 
+def refuse_adapter(folder: Path) -> None:
+    if (folder / ADAPTER_FILE).exists():
+        raise SmolvizError(
+            f"This model has an adapter ({ADAPTER_FILE}), which smolviz cannot apply. "
+            "Merge it with PEFT's merge_and_unload, and save the result in a new folder."
+        )
+
+
 def _in_folder(name: str, folder: Path, onnx_file: str = "", revision: str = "") -> Source:
     options = [folder / file for file in ([onnx_file] if onnx_file else WEIGHT_FILES)]
     chosen = next((path for path in options if path.is_file()), None)
     if chosen is None:
+        refuse_adapter(folder)
         raise SmolvizError(
             f"{folder} holds no model.safetensors or model.onnx. "
             "Pickled weights (.bin, .pt) are never opened, because they can run code."

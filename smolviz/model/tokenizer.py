@@ -4,9 +4,10 @@ import re
 from itertools import groupby
 from pathlib import Path
 
-import tokenizers
-
 from smolviz.errors import SmolvizError
+from smolviz.model.config import Config
+from smolviz.model.tokenizer_pipeline import read_pipeline
+from smolviz.model.tokenizer_settings import TokenizerSettings
 from smolviz.model.vocabulary import Piece, Vocabulary
 
 # A byte-level tokenizer stores each byte as a character: itself if visible, else one from U+0100.
@@ -20,35 +21,41 @@ _BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
 
 
 class Tokenizer(Vocabulary):
-    def __init__(self, path: Path) -> None:
-        try:
-            stored = tokenizers.Tokenizer.from_file(str(path))
-            decoder = repr(stored.decoder)
-            self._compiled = stored.compile()
-        except Exception as error:  # The library raises plain Exception.
-            raise SmolvizError(f"Cannot read {path} ({error}). Get the model again.") from error
-        self._byte_level = "ByteLevel" in decoder
-        if not self._byte_level and "▁" not in decoder and "Metaspace" not in decoder:
-            raise SmolvizError(
-                "smolviz reads byte-level and SentencePiece-style tokenizers, and this model's "
-                f"decoder is {decoder.partition('(')[0]}."
-            )
+    def __init__(self, path: Path, config: Config | None = None) -> None:
+        self.settings = TokenizerSettings(path.parent, config or {})
+        pipeline = read_pipeline(path, self.settings)
+        self._compiled, self._byte_level, self.start, self.named_tokens = pipeline
         super().__init__(self._compiled.get_vocab_size())
         self._added = self._compiled.added_tokens
         for token, added in self._added.items():
             self.pieces[token] = Piece(added.content.encode(), added.special)
 
     def encode(self, text: str, *, add_start: bool = True) -> tuple[int, ...]:
-        # A tokenizer can carry settings that would pad or cut the text.
         encoding = self._compiled.encode(
-            text, add_special_tokens=add_start, padding=None, truncation=None
+            text,
+            add_special_tokens=False,
+            encode_special_tokens=bool(self.settings.values.get("split_special_tokens")),
+            # A tokenizer can carry settings that would pad or cut the text.
+            padding=None,
+            truncation=None,
         )
-        return tuple(encoding.ids)
+        return (*(self.start if add_start else ()), *encoding.ids)
+
+    def check_message(self, message: str) -> None:
+        """Refuse a chat message whose control tokens this model wants read as plain text."""
+        if not self.settings.values.get("sanitize_control_tokens"):
+            return
+        for token in self._added.values():
+            if token.content in message:
+                raise SmolvizError(
+                    f"smolviz cannot put {token.content} in a chat message, because this "
+                    "model's tokenizer_config.json sets sanitize_control_tokens."
+                )
 
     def typed_text(self, tokens: tuple[int, ...]) -> str:
         """These tokens' text, without the start token and spaces that `encode` adds by itself."""
-        start = self.encode("")
-        tokens = tokens[len(start) :] if tokens[: len(start)] == start else tokens
+        if tokens[: len(self.start)] == self.start:
+            tokens = tokens[len(self.start) :]
         parts = [""]
         for is_added, run in groupby(tokens, self._added.__contains__):
             text = self.text(run)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from smolviz.errors import SmolvizError
 from smolviz.model.architectures import gpt2, llama, qwen2, qwen3
-from smolviz.model.config import Config, Shape
+from smolviz.model.config import Config, Shape, require
 
 if TYPE_CHECKING:
     from smolviz.model.graph import Graph
@@ -30,6 +30,18 @@ def architecture_of(config: Config) -> Architecture:
         )
     if config.get("quantization_config"):
         raise SmolvizError("This model's weights are quantised. Choose the original model.")
+    if {"AutoConfig", "AutoModel", "AutoModelForCausalLM"} & set(config.get("auto_map") or ()):
+        raise SmolvizError(
+            "This model has code of its own (auto_map in config.json), "
+            "and smolviz never runs a model's code."
+        )
+    require(config, "is_causal", True)
+    require(config, "transformers_weights", None)  # It names another file of weights.
+    for key in ("configuration_files", "per_layer_config", "kv_sharing_modes"):
+        require(config, key, None, [], {})
+    for layer in config.get("layer_types") or []:
+        if layer != "full_attention":
+            raise SmolvizError(f"smolviz cannot run a model whose layer_types has {layer!r}.")
     classes = config.get("architectures") or ["ForCausalLM"]
     if not any(str(name).endswith(("ForCausalLM", "LMHeadModel", "GPT2Model")) for name in classes):
         raise SmolvizError(f"This model is a {classes[0]}, which does not predict the next token.")

@@ -3,13 +3,26 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from smolviz.model.config import Config, Shape, require, size
+from smolviz.model.config import Config, Shape, number, require, require_whole_context, size
 
 if TYPE_CHECKING:
     from smolviz.model.graph import Graph
 
+_DEFAULTS = {"vocab_size": 50_257, "n_positions": 1024, "n_embd": 768, "n_layer": 12, "n_head": 12}
+# Llama's names for these sizes are understood too, and win.
+_ALIASES = {
+    "max_position_embeddings": "n_positions",
+    "hidden_size": "n_embd",
+    "num_hidden_layers": "n_layer",
+    "num_attention_heads": "n_head",
+}
+
 
 def read_shape(config: Config) -> Shape:
+    aliased = {key: config[alias] for alias, key in _ALIASES.items() if alias in config}
+    config = _DEFAULTS | config | aliased
+    for key in ("sliding_window", "attention_chunk_size"):
+        require_whole_context(config, key, size(config, "n_positions"))
     require(config, "activation_function", "gelu_new", "gelu_pytorch_tanh", "gelu")
     require(config, "scale_attn_weights", True)
     require(config, "scale_attn_by_inverse_layer_idx", False)
@@ -29,9 +42,9 @@ def read_shape(config: Config) -> Shape:
 
 def describe(graph: "Graph", config: Config) -> None:
     shape = graph.shape
-    epsilon = config.get("layer_norm_epsilon", 1e-5)
+    epsilon = number(config, "layer_norm_epsilon", 1e-5)
     exact_gelu = config.get("activation_function") == "gelu"
-    linear = partial(graph.linear, inputs_first=True)
+    linear = partial(graph.linear, bias=True, inputs_first=True)
 
     def attention(state: str, name: str) -> str:
         packed = linear(state, [f"{name}.c_attn"], graph.attention_width)

@@ -1,22 +1,31 @@
 """Llama, and the many models built like it, SmolLM2 among them."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
-from smolviz.errors import SmolvizError
 from smolviz.model.architectures.rotary import rotary_speeds
-from smolviz.model.config import Config, Shape, require, size
+from smolviz.model.config import Config, Shape, number, require, require_whole_context, size
 
 if TYPE_CHECKING:
     from smolviz.model.graph import Graph
 
+_DEFAULTS: Config = {
+    "vocab_size": 32_000,
+    "max_position_embeddings": 2048,
+    "num_hidden_layers": 32,
+    "hidden_size": 4096,
+    "intermediate_size": 11_008,
+    "num_attention_heads": 32,
+}
+
 
 def read_shape(config: Config) -> Shape:
+    config = _DEFAULTS | config
     require(config, "hidden_act", "silu", "swish")
     require(config, "use_sliding_window", False, None)
     require(config, "rope_interleaved", False, None)
-    for kind in config.get("layer_types") or []:
-        if kind != "full_attention":
-            raise SmolvizError(f"smolviz cannot run a model with {kind} layers.")
+    for key in ("sliding_window", "attention_chunk_size"):
+        require_whole_context(config, key, size(config, "max_position_embeddings"))
     hidden, heads = size(config, "hidden_size"), size(config, "num_attention_heads")
     shape = Shape(
         vocabulary=size(config, "vocab_size"),
@@ -28,28 +37,33 @@ def read_shape(config: Config) -> Shape:
         key_value_heads=size(config, "num_key_value_heads", heads),
         head_size=size(config, "head_dim", hidden // heads),
     )
-    rotary_speeds(config, shape.head_size)  # Refuses a kind of rotation that it does not know.
+    rotary_speeds(config, shape)  # Refuses a kind of rotation that it does not know.
     return shape
 
 
-def describe(graph: "Graph", config: Config, *, normalise_heads: bool = False) -> None:
+def describe(
+    graph: "Graph", config: Config, *, normalise_heads: bool = False, qkv_bias: bool = False
+) -> None:
     shape = graph.shape
-    epsilon = config.get("rms_norm_eps", 1e-6)
-    rotation = graph.rotation(rotary_speeds(config, shape.head_size))
+    epsilon = number(config, "rms_norm_eps", 1e-6)
+    rotation = graph.rotation(rotary_speeds(config, shape))
+    attention_bias = bool(config.get("attention_bias"))
 
     def attention(state: str, name: str) -> str:
         """The only place where tokens exchange information."""
         projections = [f"{name}.q_proj", f"{name}.k_proj", f"{name}.v_proj"]
-        packed = graph.linear(state, projections, graph.attention_width)
+        packed = graph.linear(state, projections, graph.attention_width, attention_bias or qkv_bias)
         if normalise_heads:
             packed = graph.normalise_heads(packed, f"{name}.q_norm", f"{name}.k_norm", epsilon)
-        return graph.linear(graph.attend(packed, rotation), [f"{name}.o_proj"], shape.hidden)
+        mixed = graph.attend(packed, rotation)
+        return graph.linear(mixed, [f"{name}.o_proj"], shape.hidden, attention_bias)
 
     def feed_forward(state: str, name: str) -> str:
         """Each token on its own. Most of the weights are here."""
-        gate = graph.silu(graph.linear(state, [f"{name}.gate_proj"], shape.feed_forward))
-        wide = graph.multiply(gate, graph.linear(state, [f"{name}.up_proj"], shape.feed_forward))
-        return graph.linear(wide, [f"{name}.down_proj"], shape.hidden)
+        linear = partial(graph.linear, bias=bool(config.get("mlp_bias")))
+        gate = graph.silu(linear(state, [f"{name}.gate_proj"], shape.feed_forward))
+        wide = graph.multiply(gate, linear(state, [f"{name}.up_proj"], shape.feed_forward))
+        return linear(wide, [f"{name}.down_proj"], shape.hidden)
 
     # Each token id selects a row of a table. That row is the start of its hidden state.
     state = graph.embed_tokens("embed_tokens")

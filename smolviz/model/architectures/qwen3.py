@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from smolviz.model.architectures import llama
+from smolviz.model.architectures import llama, qwen2
 from smolviz.model.config import Config, Shape
 
 if TYPE_CHECKING:
@@ -10,8 +10,8 @@ if TYPE_CHECKING:
 
 
 def read_shape(config: Config) -> Shape:
-    return llama.read_shape({"head_dim": 128} | config)
+    return qwen2.read_shape({"head_dim": 128} | config)
 
 
 def describe(graph: "Graph", config: Config) -> None:
-    llama.describe(graph, config, normalise_heads=True)
+    llama.describe(graph, config | {"mlp_bias": False}, normalise_heads=True)
