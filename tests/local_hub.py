@@ -16,6 +16,7 @@ class LocalHub(ThreadingHTTPServer):
         self.address = f"http://127.0.0.1:{self.server_port}"
         self.repositories = {}
         self.fetched = []
+        self.revisions_asked = []
         self.fault = ""  # "drop", "corrupt", "slow" or "held", for the weights
         self.release = threading.Event()  # lets a held download go on
 
@@ -52,6 +53,7 @@ class _Handler(BaseHTTPRequestHandler):
         elif route[3] == "tree":
             self._reply(200, json.dumps([_entry(*each) for each in files.items()]).encode())
         elif route[1]:
+            self.server.revisions_asked.append(self.path.partition("/revision/")[2])
             self._reply(200, json.dumps({"id": route[2], "sha": REVISION}).encode())
         else:
             self.server.fetched.append(route[4])

@@ -68,6 +68,9 @@ CATALOG = {
     )
 }
 
+# Every hub model above has these settings files, and no other that changes its results.
+CATALOG_SETTINGS = ("config.json", "generation_config.json", "tokenizer_config.json")
+
 DEFAULT_MODEL = next(iter(CATALOG))
 
 

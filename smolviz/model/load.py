@@ -19,10 +19,14 @@ from smolviz.model.tokenizer import Tokenizer
 def load(name: str, report: Report, *, may_download: bool = True) -> Model:
     name = canonical(name)
     source = find(name)
-    if source is None and may_download:
+    if may_download and (source is None or source.unchecked):
         from smolviz.model.download import download
 
-        download(name, report)
+        try:
+            download(name, report)
+        except SmolvizError:
+            if source is None:  # Otherwise it runs, and says which files it could not check.
+                raise
         source = find(name)
     if source is None:
         raise NotDownloaded(f"{name} is not on this computer.")

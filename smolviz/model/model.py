@@ -33,6 +33,7 @@ class Model:
         self.name = source.name
         self.revision = revision.id
         self._revision = revision
+        self._unchecked = source.unchecked
         self.title = title_of(source.name) + (" (approximate)" if engine.approximate else "")
         self.tokenizer = tokenizer
         self.engine = engine
@@ -88,6 +89,11 @@ class Model:
             return "With no prompt, the model begins from its start token."
         if (blank := {" ": "space", "\n": "new line"}.get(text[-1:])) and not wrapped:
             return f"The {blank} at the end counts as a token, and it changes the prediction."
+        if self._unchecked:
+            return (
+                f"smolviz has yet to check whether this model has {' or '.join(self._unchecked)}, "
+                "which could change its results. It does so when you next choose the model online."
+            )
         start = self.tokenizer.settings.values.get("add_bos_token")
         if not wrapped and start not in (None, bool(self.tokenizer.start)):
             return (

@@ -2,14 +2,14 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from smolviz.errors import SmolvizError
-from smolviz.model.catalog import CATALOG
+from smolviz.model.catalog import CATALOG, CATALOG_SETTINGS
 from smolviz.model.config import read_config
+from smolviz.model.snapshot import Snapshot, find_snapshot
 from smolviz.paths import RESOURCES, cache_dir
 
 INDEX = "model.safetensors.index.json"
@@ -28,6 +28,9 @@ SETTINGS_FILES = (
     ADAPTER_FILE,
 )
 REVISION_FILE = "revision.txt"  # Written last, so it marks a whole download.
+CHECKED_FILE = "checked.txt"  # The settings files that a download asked the hub about.
+# smolviz 0.1 never asked about these. Few models depend on them, so offline a model runs unasked.
+_RARE_FILES = ("special_tokens_map.json", "added_tokens.json", ADAPTER_FILE, TEMPLATE_FILES[0])
 
 _PART = r"\w[\w.-]*"
 _HUB_NAME = re.compile(rf"({_PART}(?:/{_PART})?)(?:/((?:{_PART}/)*{_PART}\.onnx))?(?:@({_PART}))?")
@@ -46,6 +49,7 @@ class Source:
     folder: Path
     weights: tuple[Path, ...]
     rivals: tuple[Path, ...]  # files that decide which weights are chosen, by being there
+    unchecked: tuple[str, ...] = ()  # settings files that are not here, and that the hub may have
 
     @property
     def files(self) -> list[Path]:
@@ -106,32 +110,51 @@ def find(name: str) -> Source | None:
         return _in_folder(name, folder, str(path))
     hub_name = parse_hub_name(name)
     for folder in (RESOURCES / "models" / slug(name), download_folder(name)):
-        if (folder / REVISION_FILE).is_file():
-            revision = (folder / REVISION_FILE).read_text().strip()
-            revision += f"/{hub_name.onnx_file}" if hub_name.onnx_file else ""
-            if source := _if_whole(name, folder, hub_name.onnx_file, revision):
-                return source
-    for folder in _shared_snapshots(hub_name):
-        if source := _if_whole(name, folder, "", folder.name):
+        if source := _downloaded(name, hub_name, folder):
             return source
-    return None
+    snapshot = shared_snapshot(hub_name)
+    return _in_snapshot(name, snapshot) if snapshot else None
 
 
-def _shared_snapshots(hub_name: HubName) -> Iterator[Path]:
-    """Weights that another program left in the Hugging Face cache. They are only ever read."""
-    from huggingface_hub.constants import HF_HUB_CACHE
-
-    repository = Path(HF_HUB_CACHE, "models--" + hub_name.repository.replace("/", "--"))
-    branch = repository / "refs" / (hub_name.revision or "main")
-    revision = branch.read_text().strip() if branch.is_file() else hub_name.revision
-    snapshot = repository / "snapshots" / revision
-    if not hub_name.onnx_file and any(snapshot.glob("*.safetensors")):
-        yield snapshot
+def shared_snapshot(hub_name: HubName) -> Snapshot | None:
+    return None if hub_name.onnx_file else find_snapshot(hub_name.repository, hub_name.revision)
 
 
-def _if_whole(name: str, folder: Path, onnx_file: str, revision: str) -> Source | None:
+def _downloaded(name: str, hub_name: HubName, folder: Path) -> Source | None:
+    if not (folder / REVISION_FILE).is_file():
+        return None
+    commit = (folder / REVISION_FILE).read_text().strip()
+    revision = f"{commit}/{hub_name.onnx_file}" if hub_name.onnx_file else commit
+    source = _if_whole(name, folder, hub_name.onnx_file, revision)
+    if source is None and (snapshot := shared_snapshot(hub_name._replace(revision=commit))):
+        source = _if_whole(name, folder, "", revision, snapshot.folder)
+    if source is None or name in CATALOG:
+        return source
+    if (folder / CHECKED_FILE).is_file():
+        checked = (folder / CHECKED_FILE).read_text().split()
+        return replace(source, unchecked=tuple(f for f in SETTINGS_FILES if f not in checked))
+    return replace(source, unchecked=_RARE_FILES)
+
+
+def _in_snapshot(name: str, snapshot: Snapshot) -> Source | None:
+    source = _if_whole(name, snapshot.folder, "", snapshot.commit)
+    if source is None:
+        return None
+    listing = set(CATALOG_SETTINGS) if name in CATALOG else snapshot.listing()
+    if listing is not None:
+        wanted = listing.intersection(SETTINGS_FILES)
+        return source if all((source.folder / file).is_file() for file in wanted) else None
+    # transformers asks for each of the others by name, and so leaves a note if there is none.
+    unasked = ("genai_config.json", TEMPLATE_FILES[0])
+    unchecked = snapshot.unchecked(file for file in SETTINGS_FILES if file not in unasked)
+    return replace(source, unchecked=unchecked) if set(unchecked) <= set(_RARE_FILES) else None
+
+
+def _if_whole(
+    name: str, folder: Path, onnx_file: str, revision: str, shared: Path | None = None
+) -> Source | None:
     try:
-        return _in_folder(name, folder, onnx_file, revision)
+        return _in_folder(name, folder, onnx_file, revision, shared)
     except SmolvizError:
         return None
 
@@ -152,8 +175,17 @@ def refuse_adapter(folder: Path) -> None:
         )
 
 
-def _in_folder(name: str, folder: Path, onnx_file: str = "", revision: str = "") -> Source:
-    options = [folder / file for file in ([onnx_file] if onnx_file else WEIGHT_FILES)]
+def _in_folder(
+    name: str, folder: Path, onnx_file: str = "", revision: str = "", shared: Path | None = None
+) -> Source:
+    """`shared` is where to look for weights that the folder lacks."""
+
+    def place(file: str) -> Path:
+        if shared and file.endswith(".safetensors") and not (folder / file).is_file():
+            return shared / file
+        return folder / file
+
+    options = [place(file) for file in ([onnx_file] if onnx_file else WEIGHT_FILES)]
     chosen = next((path for path in options if path.is_file()), None)
     if chosen is None:
         refuse_adapter(folder)
@@ -161,7 +193,7 @@ def _in_folder(name: str, folder: Path, onnx_file: str = "", revision: str = "")
             f"{folder} holds no model.safetensors or model.onnx. "
             "Pickled weights (.bin, .pt) are never opened, because they can run code."
         )
-    weights = [folder / file for file in shard_names(chosen)] if chosen.name == INDEX else [chosen]
+    weights = [place(file) for file in shard_names(chosen)] if chosen.name == INDEX else [chosen]
     needed = [folder / "tokenizer.json", *weights]
     if not (folder / "genai_config.json").is_file():
         needed.append(folder / "config.json")
