@@ -85,7 +85,9 @@ def _external_data(export: Path) -> list[Path]:
         for varint, start in [(match[1], match.end()) for match in _LOCATION.finditer(data)]:
             length = sum((byte & 0x7F) << (7 * place) for place, byte in enumerate(varint))
             names.add(os.fsdecode(data[start : start + length]))
-    return [export.parent / name for name in sorted(names) if (export.parent / name).is_file()]
+    # ONNX Runtime refuses an export that names a file outside its folder.
+    paths = [Path(name) for name in sorted(names)]
+    return [export.parent / path for path in paths if not path.anchor and ".." not in path.parts]
 
 
 def _sample(source: Source) -> str:

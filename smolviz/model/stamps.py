@@ -1,5 +1,7 @@
 """Noticing that a model's file was rewritten, without reading it."""
 
+import os
+import stat
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -27,14 +29,17 @@ def have_changed(stamps: FileStamps) -> bool:
 def _stamp(path: Path) -> FileStamp | None:
     try:
         status = path.stat()
-        return FileStamp(status.st_size, status.st_ino, status.st_mtime_ns, _change_time(path))
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        changed = _change_time(path, status)
+        return FileStamp(status.st_size, status.st_ino, status.st_mtime_ns, changed)
     except OSError:
         return None
 
 
 if sys.platform == "win32":
 
-    def _change_time(path: Path) -> int:
+    def _change_time(path: Path, status: os.stat_result) -> int:
         """On Windows, st_ctime is the time of creation."""
         import ctypes
         import msvcrt
@@ -47,5 +52,5 @@ if sys.platform == "win32":
 
 else:
 
-    def _change_time(path: Path) -> int:
-        return path.stat().st_ctime_ns
+    def _change_time(path: Path, status: os.stat_result) -> int:
+        return status.st_ctime_ns

@@ -56,18 +56,30 @@ class Tokenizer(Vocabulary):
         """These tokens' text, without the start token and spaces that `encode` adds by itself."""
         if tokens[: len(self.start)] == self.start:
             tokens = tokens[len(self.start) :]
-        parts = [""]
+        parts, before = [], ""
         for is_added, run in groupby(tokens, self._added.__contains__):
-            text = self.text(run)
-            parts.append(text[1:] if not is_added and self._adds_space(parts[-1], text) else text)
+            if is_added:
+                for token in run:
+                    content = self._added[token].content
+                    parts.append(" " * self._takes_space(before, token) + content)
+                    before = content
+            else:
+                text = self.text(run)
+                parts.append(text[1:] if self._adds_space(before, text) else text)
+                before = "a"  # Any letter stands for ordinary text.
         return "".join(parts)
 
+    def _takes_space(self, before: str, token: int) -> bool:
+        """Some added tokens are matched only after a space, which becomes part of them."""
+        content = self._added[token].content
+        joined, apart = (self.encode(before + space + content)[-1:] for space in ("", " "))
+        return joined != apart == (token,)
+
     def _adds_space(self, before: str, text: str) -> bool:
-        """Whether the space that begins `text` is the tokenizer's own, after these added tokens."""
+        """Whether the space that begins `text` is the tokenizer's own, after this added token."""
         if not text.startswith(" "):
             return False
-        # Only the leading spaces matter, and any letter stands for the rest.
-        probe = re.sub("(?s)[^ ].*", "a", text)
+        probe = re.sub("(?s)[^ ].*", "a", text)  # Only the leading spaces matter.
         without, whole = (
             self.text(self.encode(before + typed, add_start=False)) for typed in (probe[1:], probe)
         )

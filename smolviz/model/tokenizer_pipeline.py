@@ -98,19 +98,17 @@ def _add_tokens(
     named: dict[str, TokenEntry],
     settings: TokenizerSettings,
 ) -> None:
-    """A token that is there already takes the flags given here. A new one takes the next id."""
+    """A token that the vocabulary lacks takes the next id, so the order here matters."""
     entries = {entry["content"]: entry for entry in _stored_entries(stored)}
     for _, entry in sorted(settings.added_tokens.items()):
         if settings.lists_added_tokens or entry["content"] not in entries:
             entries[entry["content"]] = entry
-    for entry in named.values():
-        known = entries.get(entry["content"], entry)
-        entries[entry["content"]] = _token(known).__getstate__() | {"special": True}
-    for entry in settings.extra_tokens:
-        entries.setdefault(entry["content"], entry)
+    for content in entries.keys() & {entry["content"] for entry in named.values()}:
+        entries[content] = _token(entries[content]).__getstate__() | {"special": True}
+    special = {entry["content"]: entry for entry in (*named.values(), *settings.extra_tokens)}
+    entries |= {content: entry for content, entry in special.items() if content not in entries}
     if kind == "Qwen2Tokenizer":  # It resets the flags of its special tokens.
-        for entry in (*named.values(), *settings.extra_tokens):
-            entries[entry["content"]] = {"content": entry["content"], "special": True}
+        entries |= {content: {"content": content, "special": True} for content in special}
     stored.add_tokens([_token(entry) for entry in entries.values()])
 
 

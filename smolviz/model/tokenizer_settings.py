@@ -48,12 +48,7 @@ class TokenizerSettings:
             listed = values["added_tokens_decoder"]
             self.added_tokens = {int(token): entry for token, entry in listed.items()}
         else:
-            entries = [*self._named.values(), *self.extra_tokens]
-            special = {entry["content"] for entry in entries if entry}
-            self.added_tokens = {
-                int(token): {"content": content, "special": content in special}
-                for content, token in read_config(folder / "added_tokens.json").items()
-            }
+            self.added_tokens = _older_added_tokens(folder, values, older)
         if self.declared_class not in DEFAULT_TOKENS:
             self._require_no_defaults()
 
@@ -108,10 +103,26 @@ def _named_tokens(values: Config) -> dict[str, TokenEntry | None]:
 
 def _extra_tokens(values: Config, older: Config) -> list[TokenEntry]:
     """Special tokens with no role. Their key was once additional_special_tokens."""
-    own = values.get("extra_special_tokens") or values.get("additional_special_tokens")
+    own = values.get("extra_special_tokens")
+    own = own or values.get("additional_special_tokens", own)
     lists = [each for each in (own, older.get("extra_special_tokens")) if isinstance(each, list)]
     lists = lists or [older.get("additional_special_tokens") or []]
     return [_entry(value) for each in lists for value in each]
+
+
+def _older_added_tokens(folder: Path, values: Config, older: Config) -> dict[int, TokenEntry]:
+    """added_tokens.json has no flags. Only a token that is already known as special gets any."""
+    plain = {key: value for key, value in values.items() if not isinstance(value, dict)}
+    known = older | {"additional_special_tokens": None}
+    entries = [
+        *(_named_tokens(plain) | _named_tokens(known)).values(),
+        *_extra_tokens(plain, known),
+    ]
+    special = {entry["content"] for entry in entries if entry}
+    return {
+        int(token): {"content": content, "special": content in special}
+        for content, token in read_config(folder / "added_tokens.json").items()
+    }
 
 
 def _chat_template(folder: Path, values: Config) -> str:

@@ -93,6 +93,10 @@ def test_an_exports_external_data_counts_under_any_name(tmp_path, empty_cache, s
     folder = shutil.copytree(REFERENCE / "exports" / "optimum-gpt2", tmp_path / "model")
     path, data = folder / "model.onnx", "w" * 130
     onnx.save(onnx.load(path), path, save_as_external_data=True, location=data)
+    (folder / data).rename(tmp_path / data)
+    with pytest.raises(SmolvizError):
+        open_model(folder)
+    (tmp_path / data).rename(folder / data)
     open_model(folder)
     before = open_model(folder)
     change_one_weight(folder / data)

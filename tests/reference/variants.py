@@ -91,6 +91,14 @@ TOKENIZERS = {
     ),
     "added-file": Variant("gpt2", {ADDED: {"<end>": 278, "<turn>": 277, "<|endoftext|>": 276}}),
     "added-file-clashes": Variant("gpt2", {ADDED: {"<turn>": 5}}, ADDED),
+    "added-file-and-map": Variant(
+        "llama-sentencepiece",
+        {
+            ADDED: {"<turn>": 304, "<end>": 305},
+            SPECIAL: {"eos_token": "<end>", "additional_special_tokens": ["<turn>"]},
+        },
+    ),
+    "added-gap-in-tokenizer": Variant("llama3", {TOKENIZER: {"added_tokens/1/id": 290}}),
     "older-files-overruled": Variant(
         "llama3",
         {
