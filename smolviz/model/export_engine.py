@@ -11,6 +11,7 @@ from smolviz.errors import SmolvizError
 from smolviz.model.config import Config, require, size
 from smolviz.model.engine import Context, Engine, shared_length
 from smolviz.model.runtime import open_session
+from smolviz.model.stamps import FileStamps, were_overwritten
 from smolviz.sampling.prediction import Floats
 
 _TYPES = {
@@ -35,8 +36,9 @@ Past = dict[str, Any]
 
 
 class ExportEngine(Engine):
-    def __init__(self, path: Path, config: Config) -> None:
+    def __init__(self, path: Path, config: Config, external_data: FileStamps) -> None:
         super().__init__()
+        self._external_data = external_data
         require(config, "is_causal", True)
         self._session = open_session(path, optimise=True)
         self._inputs = {item.name: item for item in self._session.get_inputs()}
@@ -103,6 +105,10 @@ class ExportEngine(Engine):
             name: np.asarray(values[name], _TYPES[item.type], order="C")
             for name, item in self._inputs.items()
         }
+        if were_overwritten(self._external_data):  # ONNX Runtime reads it straight from the disk.
+            raise SmolvizError(
+                "This model's weights were overwritten after it was loaded. Choose it again."
+            )
         try:
             logits, *present = self._session.run(self._outputs, feed)
         except Exception as error:  # Its errors have no common base.

@@ -50,7 +50,9 @@ def _open(source: Source, report: Report) -> Model:
             path = source.weights[0]
             parts = [part for part in path.parent.iterdir() if part.name.startswith(path.name)]
             check_room(0, sum(part.stat().st_size for part in parts))
-            engine = ExportEngine(path, config)
+            listed = set(map(str, source.files))
+            data = {file: stamp for file, stamp in revision.stamps.items() if file not in listed}
+            engine = ExportEngine(path, config, data)
         else:
             engine = open_graph(source, revision, config, report)
         model = Model(source, revision, config, tokenizer.result(), engine)

@@ -26,6 +26,12 @@ def have_changed(stamps: FileStamps) -> bool:
     return stamps != stamps_of(map(Path, stamps))
 
 
+def were_overwritten(stamps: FileStamps) -> bool:
+    """Whether any was changed in place. Only that reaches a program which has it mapped."""
+    pairs = zip(stamps.values(), stamps_of(map(Path, stamps)).values(), strict=True)
+    return any(old and new and old != new and old.inode == new.inode for old, new in pairs)
+
+
 def _stamp(path: Path) -> FileStamp | None:
     try:
         status = path.stat()

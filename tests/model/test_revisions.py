@@ -101,6 +101,8 @@ def test_an_exports_external_data_counts_under_any_name(tmp_path, empty_cache, s
     before = open_model(folder)
     change_one_weight(folder / data)
     assert before.changed_on_disk() and open_model(folder).revision != before.revision
+    with pytest.raises(SmolvizError, match="overwritten"):
+        before.engine.logits(TOKENS)
 
 
 def test_unchanged_files_are_not_hashed_again(folder, settled, monkeypatch):
