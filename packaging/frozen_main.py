@@ -7,7 +7,7 @@ from smolviz.cli import main
 
 # A windowed program on Windows has no streams, and libraries write to them without looking.
 for name in ("stdout", "stderr"):
-    if getattr(sys, name) is None:
+    if sys.platform == "win32" and getattr(sys, name) is None:
         setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: PTH123, SIM115
 
 if sys.platform == "linux" and os.environ.get("DISPLAY"):

@@ -2,24 +2,30 @@
 
 import argparse
 import gc
+import importlib
 import io
 import os
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
 from smolviz import __version__
 from smolviz.errors import SmolvizError
 from smolviz.model.catalog import DEFAULT_MODEL
-from smolviz.sampling.settings import ORDERS, Settings, random_seed
+from smolviz.parsing import parse_number
+from smolviz.sampling.prediction import MOST_CANDIDATES
+from smolviz.sampling.settings import ORDERS, RANGES, Settings, random_seed
 from smolviz.text import read_prompt
 
 COMMANDS = {
     "sample": "Continue a prompt, one drawn token at a time.",
     "picks": "Draw the next token many times, and count what comes up.",
     "layers": "Show what the model would predict after each layer.",
+    "export": "Give every branch of a session or an autosave. It needs no model.",
 }
+_SAMPLING_COMMANDS = ("sample", "picks")
 _SETTING_HELP = {
     "temperature": "0 always takes the top token; higher is more even",
     "top_k": "keep this many tokens; 0 is off",
@@ -35,13 +41,9 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
 
 
-def _whole_number(low: int, high: int) -> Callable[[str], int]:
-    def whole_number(text: str) -> int:
-        if not (text.strip().isdecimal() and low <= int(text) <= high):
-            raise argparse.ArgumentTypeError(f"must be from {low} to {high:,}, not {text}")
-        return int(text)
-
-    return whole_number
+def _number(name: str, limits: tuple[float, float], *, whole: bool) -> Callable[[str], float]:
+    """Its refusal is a SmolvizError, which argparse lets through."""
+    return partial(parse_number, name=name, limits=limits, whole=whole)
 
 
 def _window_parser() -> argparse.ArgumentParser:
@@ -63,54 +65,64 @@ def _command_parser(command: str) -> argparse.ArgumentParser:
     parser = _Parser(prog=f"smolviz {command}", description=COMMANDS[command])
 
     def count(flag: str, default: int, high: int, about: str, low: int = 1) -> None:
-        about = f"{about} (default: {default})"
-        parser.add_argument(flag, type=_whole_number(low, high), default=default, help=about)
+        number = _number(flag, (low, high), whole=True)
+        parser.add_argument(
+            flag, type=number, default=default, help=f"{about} (default: {default})"
+        )
 
-    source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("prompt", nargs="?", metavar="PROMPT", help="the text to start from")
-    source.add_argument("--prompt-file", type=Path, metavar="FILE", help="read it from a file")
-    parser.add_argument("--model", default=DEFAULT_MODEL, help=_MODEL_HELP)
-    parser.add_argument("--chat", action="store_true", help="use the model's chat template")
+    if command == "export":
+        parser.add_argument("file", type=Path, metavar="FILE", help="a session or an autosave")
+        about = "the runs of the Runs tab, in place of the branches"
+        parser.add_argument("--runs", action="store_true", help=about)
+    else:
+        source = parser.add_mutually_exclusive_group(required=True)
+        source.add_argument("prompt", nargs="?", metavar="PROMPT", help="the text to start from")
+        source.add_argument("--prompt-file", dest="file", type=Path, help="read it from a file")
+        parser.add_argument("--model", default=DEFAULT_MODEL, help=_MODEL_HELP)
+        parser.add_argument("--chat", action="store_true", help="use the model's chat template")
     parser.add_argument("--csv", metavar="FILE", help="write CSV; - is standard output")
-    count("--top", 5 if command == "layers" else 10, 1_000_000, "candidates to list")
+    most = MOST_CANDIDATES if command == "export" else 1_000_000
+    count("--top", 5 if command == "layers" else 10, most, "candidates to list")
     if command == "sample":
         count("--steps", 20, 1_000_000, "tokens to generate", low=0)
         count("--runs", 1, 64, "continuations; run r uses seed + r")
-        parser.add_argument("--layout", choices=["tokens", "candidates"], default="tokens")
+    if command in ("sample", "export"):
+        about = "a row for each token, or for each of a step's candidates"
+        parser.add_argument(
+            "--layout", choices=["tokens", "candidates"], default="tokens", help=about
+        )
     if command == "picks":
         count("--count", 1000, 1_000_000, "draws")
-    if command != "layers":
+    if command in _SAMPLING_COMMANDS:
         for name, about in _SETTING_HELP.items():
             default = getattr(Settings(), name)
             flag, about = "--" + name.replace("_", "-"), f"{about} (default: {default:g})"
-            parser.add_argument(flag, type=type(default), default=default, help=about)
+            number = _number(flag, RANGES[name], whole=isinstance(default, int))
+            parser.add_argument(flag, type=number, default=default, help=about)
         parser.add_argument("--order", choices=ORDERS, default=ORDERS[0], help="of the filters")
-        parser.add_argument("--seed", type=int, default=random_seed(), help="(default: random)")
+        seed = _number("--seed", RANGES["seed"], whole=True)
+        parser.add_argument("--seed", type=seed, default=random_seed(), help="(default: random)")
     return parser
 
 
 def _run_command(command: str, words: Sequence[str]) -> int:
     arguments = _command_parser(command).parse_args(words)
-    if command != "layers":
+    if command in _SAMPLING_COMMANDS:
         values = {name: getattr(arguments, name) for name in Settings.__struct_fields__}
         arguments.settings = Settings(**values)
-    if arguments.prompt_file:
-        arguments.prompt = read_prompt(arguments.prompt_file)
-    if arguments.csv not in (None, "-"):
-        _check_destination(Path(arguments.csv), arguments.prompt_file)
-    from smolviz.commands import layers, picks, sample
+    if arguments.file and command != "export":
+        arguments.prompt, _, caveat = read_prompt(arguments.file)
+        if caveat:
+            print(caveat, file=sys.stderr)
+    from smolviz.commands.output import check_destination
 
-    {"sample": sample, "picks": picks, "layers": layers}[command].run(arguments)
-    sys.stdout.flush()
+    check_destination(arguments.csv or None, arguments.file)
+    try:
+        importlib.import_module(f"smolviz.commands.{command}").run(arguments)
+    finally:
+        if sys.stdout:
+            sys.stdout.flush()
     return 0
-
-
-def _check_destination(path: Path, prompt_file: Path | None) -> None:
-    """Say so before the work is done, not after."""
-    if not path.absolute().parent.is_dir() or path.is_dir():
-        raise SmolvizError(f"Cannot write {path}: it must be a file in a folder that exists.")
-    if prompt_file and path.exists() and path.samefile(prompt_file):
-        raise SmolvizError(f"Cannot write {path}: it is the prompt file.")
 
 
 def _open_window(words: Sequence[str]) -> int:
@@ -141,6 +153,8 @@ def _open_window(words: Sequence[str]) -> int:
 def main(words: Sequence[str] | None = None) -> int:
     gc.set_threshold(50_000)  # Imports make many objects and little garbage.
     words = sys.argv[1:] if words is None else words
+    if sys.stderr is None:  # print would take that to mean standard output.
+        sys.stderr = io.StringIO()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -154,8 +168,8 @@ def main(words: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except OSError as error:
-        # Python would complain again when it flushes standard output at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if sys.stdout:  # Python would complain again when it flushes it at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):
             print(f"smolviz: {error}", file=sys.stderr)
         return 1

@@ -1,7 +1,10 @@
 """Reading and writing the user's files."""
 
+import errno
+import glob
 import os
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -36,18 +39,6 @@ def read_bytes(path: Path, limit: int, why: str) -> bytes:
     return data
 
 
-def read_text(path: Path, limit: int, why: str) -> str:
-    """A text file as any editor saves it, with plain line ends."""
-    from charset_normalizer import from_bytes
-
-    # Left to try every encoding, it misreads short Windows text. Odd text is still text.
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    match = from_bytes(read_bytes(path, limit, why), cp_isolation=encodings, threshold=100).best()
-    if match is None or "\0" in str(match):
-        raise SmolvizError(f"{path.name} is not a text file. Save it as plain text in UTF-8.")
-    return str(match).replace("\r\n", "\n").replace("\r", "\n")
-
-
 def check_version(name: str, kind: object, wanted: str, version: object, newest: int) -> None:
     if kind != wanted:
         raise SmolvizError(
@@ -63,24 +54,68 @@ def check_version(name: str, kind: object, wanted: str, version: object, newest:
 
 
 @contextmanager
-def atomic_write(path: Path) -> Iterator[BinaryIO]:
+def atomic_write(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
     """Write a file so that it is either whole or as it was before."""
-    target = path.resolve()
-    if target.exists() and not target.is_file():
-        raise SmolvizError(f"Cannot write {path}: it is a folder or a device, not a file.")
-    partial = target.with_name(f".smolviz-{os.urandom(4).hex()}.part")
-    try:
-        with partial.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, partial)
+    with _replacement(path, private) as (file, partial, target):
+        with file:
             yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(target)
+
+
+def check_writable(path: Path) -> None:
+    """Refuse now what `atomic_write` would refuse once the work is done."""
+    with _replacement(path, private=True):
+        pass
+
+
+def leftovers(path: Path) -> list[Path]:
+    """What a writer of this file left behind when it was killed."""
+    return list(path.parent.glob(f".{glob.escape(path.name[:40])}-*.part"))
+
+
+def open_private(path: str, flags: int) -> int:
+    """An `opener` for a file that only its owner may read."""
+    return os.open(path, flags, 0o600)
+
+
+@contextmanager
+def explaining_write(path: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:  # The reader has seen enough.
+        raise
     except OSError as error:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         raise SmolvizError(
-            f"Cannot write {path}: {error.strerror}. Choose another place, or make room there."
+            f"Cannot write {path}: {error.strerror}. "
+            f"Choose another place{', or make room there' * is_full}."
         ) from error
-    finally:
-        with suppress(OSError):
-            partial.unlink()
+
+
+@contextmanager
+def _replacement(path: Path, private: bool) -> Iterator[tuple[BinaryIO, Path, Path]]:
+    """A new file beside the old. Renaming needs no right to the old, so that is checked here."""
+    with explaining_write(path):
+        target = Path(os.path.realpath(path))
+        partial = target.with_name(f".{target.name[:40]}-{os.urandom(4).hex()}.part")
+        try:
+            old = path.stat()
+        except FileNotFoundError:
+            old = None
+        if old and not stat.S_ISREG(old.st_mode):
+            raise SmolvizError(f"Cannot write {path}: it is a folder or a device, not a file.")
+        try:
+            with open(partial, "xb", opener=open_private if private else None) as file:
+                # Some drives give every file one owner, so the new file says who we are there.
+                if old and old.st_uid != os.fstat(file.fileno()).st_uid:
+                    raise PermissionError(errno.EACCES, "it belongs to another user")
+                if old and not (old.st_mode & stat.S_IWUSR and os.access(target, os.W_OK)):
+                    raise PermissionError(errno.EACCES, "it is read-only")
+                if old and not private:
+                    shutil.copymode(target, partial)
+                yield file, partial, target
+        finally:
+            with suppress(OSError):
+                partial.unlink()

@@ -66,7 +66,7 @@ class Driver:
         if self.window:
             for dialog in self.window.findChildren(QDialog):
                 dialog.reject()
-            self.window.close()
+            self.window.close() or self.window.close_regardless()
             self.window.deleteLater()
             self.window = None
             pump()
@@ -103,8 +103,8 @@ class Driver:
 
     @property
     def problem(self):
-        notice = self.session.notice
-        return notice.text if notice and notice.is_problem else ""
+        """What the banners say."""
+        return "\n".join(each.text for each in self.session.notices.showing if each.is_banner)
 
     # Doing things
 
@@ -192,6 +192,30 @@ class Driver:
         self.click("Export…")
         self.answer_file_dialog(path)
         return read_csv(path)
+
+    def answer(self, button):
+        """Press a button that closes a dialog."""
+        self.click(button)
+        if self.window.isVisible() and not self.controls(QDialog):
+            self.activate()
+
+    def save_as(self, path):
+        self.press("Ctrl+Shift+S")
+        self.answer_file_dialog(path)
+
+    def open(self, path):
+        self.press("Ctrl+O")
+        self.answer_file_dialog(path)
+
+    def earlier_work(self):
+        """Open the list, and give its rows."""
+        self.menu("Earlier work")
+        return self.earlier_rows()
+
+    def earlier_rows(self):
+        listed = self.find("Earlier work")
+        items = map(listed.topLevelItem, range(listed.topLevelItemCount()))
+        return [[item.text(column) for column in range(listed.columnCount())] for item in items]
 
     def use_model(self, name):
         self.menu("Choose a model")

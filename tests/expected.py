@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from smolviz.model.load import load
+from smolviz.session.saving.reader import read
 
 REFERENCE = Path(__file__).parent / "reference"
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -18,6 +19,10 @@ def expected(name):
 
 def checkpoint(name):
     return REFERENCE / "checkpoints" / name
+
+
+def saved_work(path):
+    return read(path).contents.workspace.work
 
 
 def open_model(name):

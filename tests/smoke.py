@@ -111,10 +111,15 @@ class Stranger:
                 assert process.wait(20) == 0
             finally:
                 process.kill()
-        (journal,) = self.home.rglob("*.autosave")
-        assert (
-            sum(len(json.loads(line)["steps"]) for line in journal.read_bytes().splitlines()) == 3
-        )
+        lines = [
+            json.loads(line)
+            for journal in self.home.rglob("*.autosave")
+            for line in journal.read_bytes().splitlines()
+            if line.strip()
+        ]
+        summaries = [line["summary"] for line in lines if "summary" in line]
+        own, lesson = sorted(summaries, key=lambda summary: "lesson_digest" in summary)
+        assert (own["steps"], lesson["page"]) == (3, 4)
 
     def check_install_script(self, folder):
         def run(*arguments):

@@ -29,7 +29,9 @@ from smolviz.model.catalog import DEFAULT_MODEL
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.prediction import Prediction
 from smolviz.session.system import return_freed_memory
-from tests.driver import LEFT, Driver, pump
+from smolviz.ui.dialogs.earlier_work import EarlierWorkDialog
+from smolviz.ui.dialogs.question import Question
+from tests.driver import LEFT, Driver, pump, wait_until
 from tests.expected import REFERENCE, checkpoint
 from tests.screen import lasting_screen
 
@@ -100,6 +102,7 @@ class Monkey:
             self.context_menu: 2,
             self.press_rare_key: 2,
             self.switch_model: 1,
+            self.list_earlier_work: 0.3,
             self.resize: 0.5,
             self.reopen: 0.15,
             self.check: 4,
@@ -172,6 +175,9 @@ class Monkey:
             self.random.choice(MODELS)
         )
 
+    def list_earlier_work(self):
+        self.app.window.files.list_earlier()
+
     def resize(self):
         self.app.window.resize(self.random.randint(900, 1800), self.random.randint(600, 1000))
 
@@ -180,7 +186,7 @@ class Monkey:
         self.app = Driver(settle=False)
 
     def answer_dialogs(self):
-        for _ in range(10):
+        for _ in range(60):
             if not (dialogs := self.app.controls(QDialog)):
                 return
             dialog = dialogs[-1]
@@ -194,9 +200,20 @@ class Monkey:
                     continue
             if dialog.windowTitle() == "Export CSV" and not isinstance(dialog, QFileDialog):
                 dialog.findChild(QAbstractButton, "primary").click()
+            elif isinstance(dialog, Question) and self.random.random() < 0.5:
+                dialog.findChild(QAbstractButton).click()
+                if len(dialogs) == 1:
+                    self.app.activate()
+            elif isinstance(dialog, EarlierWorkDialog) and self.random.random() < 0.7:
+                wait_until(lambda: not self.app.bench.disk.busy)
+                self.random.choice(dialog.findChildren(QAbstractButton)).click()
+                pump()
+                if not self.app.controls(QDialog):
+                    self.app.activate()
             else:
                 dialog.reject()
-                self.app.activate()
+                if len(dialogs) == 1:
+                    self.app.activate()
         raise AssertionError("a dialog will not close")
 
     def check(self):
@@ -222,8 +239,8 @@ class Monkey:
 
     def resting_memory(self):
         """Measured in one state, so that only leaks can change it."""
-        self.app.bench.course.leave()
         self.app.bench.documents.new("toy")
+        self.app.settle(120)
         self.app.bench.compare.choose("toy")
         self.app.session.switch_model("toy")
         self.check()

@@ -146,8 +146,8 @@ def test_any_end_token_stops_a_run(cli):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["sample", "a", "--temperature", "nan"], "temperature must be from 0 to 10"),
-        (["sample", "a", "--seed", "-1"], "seed must be from 0"),
+        (["sample", "a", "--temperature", "nan"], "temperature must be a number from 0 to 10"),
+        (["sample", "a", "--seed", "-1"], "seed must be a whole number from 0"),
         (["sample", "a", "--runs", "65"], "from 1 to 64"),
         (["picks", "a", "--count", "0"], "from 1 to 1,000,000"),
         (["sample"], "PROMPT"),

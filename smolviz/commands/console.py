@@ -1,11 +1,9 @@
 """What the subcommands share: the model, the prompt, progress and output."""
 
-import io
 import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any, TypeVar
 
 from smolviz.errors import SmolvizError
@@ -13,7 +11,6 @@ from smolviz.model.load import load
 from smolviz.model.progress import Progress
 from smolviz.model.vocabulary import label_of
 from smolviz.session.predictor import Predictor
-from smolviz.session.tables import Table, save_table, write_table
 from smolviz.session.tree import ModelRecord, Prompt
 
 Item = TypeVar("Item")
@@ -90,15 +87,6 @@ def prepare(arguments: Namespace) -> tuple[Predictor, Prompt]:
     if hint:
         say(hint)
     return Predictor(model), Prompt(ModelRecord.of(model), arguments.prompt, chat, tokens)
-
-
-def emit(table: Table, destination: str) -> None:
-    if destination != "-":
-        save_table(table, Path(destination))
-        return
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", newline="")
-    write_table(table, sys.stdout)
 
 
 def print_columns(rows: Sequence[Sequence[str]], left: Sequence[int]) -> None:

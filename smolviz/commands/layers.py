@@ -2,7 +2,8 @@
 
 from argparse import Namespace
 
-from smolviz.commands.console import emit, finish, prepare, print_columns
+from smolviz.commands.console import finish, prepare, print_columns
+from smolviz.commands.output import emit
 from smolviz.model.inspection import lens, opened_up
 from smolviz.numbers import percent
 from smolviz.session.tables import layers_table

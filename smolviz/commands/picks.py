@@ -2,7 +2,8 @@
 
 from argparse import Namespace
 
-from smolviz.commands.console import emit, prepare, print_columns, results, say
+from smolviz.commands.console import prepare, print_columns, results, say
+from smolviz.commands.output import emit
 from smolviz.numbers import percent
 from smolviz.sampling.tally import likely_range, sorted_rolls, tally
 from smolviz.session.predictor import distribution_of

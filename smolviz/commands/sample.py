@@ -1,31 +1,88 @@
 """smolviz sample"""
 
+import signal
+import threading
 from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-from smolviz.commands.console import emit, finish, prepare, print_columns, printable, results, say
-from smolviz.numbers import percent
+from smolviz.commands.console import finish, prepare, printable, results, say
+from smolviz.commands.output import emit
+from smolviz.commands.transcripts import print_candidate_rows, print_candidates, print_steps
+from smolviz.model.progress import Progress
+from smolviz.numbers import counted
+from smolviz.sampling.draw import shortlist
+from smolviz.session.experiment import Run, plan
 from smolviz.session.generation import full_notice, generate, stop_reason
-from smolviz.session.runs import plan
-from smolviz.session.tables import steps_table
-from smolviz.session.tree import Transcript
+from smolviz.session.predictor import Predictor, distribution_of
+from smolviz.session.tables import steps_table, upcoming_table
+from smolviz.session.tree import Prompt, Transcript
 
 
 def run(arguments: Namespace) -> None:
     runs = plan(arguments.settings, [arguments.settings.temperature] * arguments.runs)
     predictor, prompt = prepare(arguments)
-    model = predictor.model
-    say(f"{model.title}, {arguments.settings.describe()}")
-    keep = arguments.top if arguments.layout == "candidates" else 1
-    all_settings = [each.settings for each in runs]
-    rounds = generate(predictor, prompt.tokens, all_settings, range(arguments.steps), keep)
-    for picks in results(rounds):
-        for index, pick in picks.items():
-            runs[index].picks.append(pick)
+    say(f"{predictor.model.title}, {arguments.settings.describe()}")
+    with _noting_interrupt() as interrupted:
+        finish(_fill(runs, predictor, prompt, arguments, interrupted))
+    made = sum(len(each.picks) for each in runs)
+    if interrupted.is_set():
+        if not made:
+            raise KeyboardInterrupt
+        say(f"Interrupted after {counted(made, 'token')}. Writing those.")
     for index, each in enumerate(runs):
         why = stop_reason if each.picks else full_notice
-        if len(each.picks) < arguments.steps:
-            reason = why(model, (*prompt.tokens, *each.tokens))
+        reason = why(predictor.model, (*prompt.tokens, *each.tokens))
+        if reason and len(each.picks) < arguments.steps:
             say(f"{f'Run {index} stopped' if len(runs) > 1 else 'Stopped'}: {reason}.")
+    if arguments.layout == "candidates" and not made:
+        _show_upcoming(predictor, prompt, arguments)
+    else:
+        _show(runs, predictor, prompt, arguments)
+    if interrupted.is_set():
+        raise KeyboardInterrupt
+
+
+@contextmanager
+def _noting_interrupt() -> Iterator[threading.Event]:
+    """The first Ctrl+C lets the pass end, so that the model stays usable. A second does not."""
+    interrupted = threading.Event()
+
+    def note(*_: object) -> None:
+        if interrupted.is_set():
+            raise KeyboardInterrupt
+        interrupted.set()
+
+    usual = signal.signal(signal.SIGINT, note)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
+def _fill(
+    runs: Sequence[Run],
+    predictor: Predictor,
+    prompt: Prompt,
+    arguments: Namespace,
+    interrupted: threading.Event,
+) -> Iterator[Progress]:
+    keep = arguments.top if arguments.layout == "candidates" else 1
+    all_settings = [each.settings for each in runs]
+    room = predictor.model.engine.context_limit - len(prompt.tokens)
+    made, most = 0, min(arguments.steps, room) * len(runs)
+    for item in generate(predictor, prompt.tokens, all_settings, range(arguments.steps), keep):
+        if isinstance(item, Progress):
+            yield item
+        else:
+            for index, pick in item.items():
+                runs[index].picks.append(pick)
+            yield Progress("Generating", made := made + len(item), most, "tokens")
+        if interrupted.is_set():
+            return
+
+
+def _show(runs: Sequence[Run], predictor: Predictor, prompt: Prompt, arguments: Namespace) -> None:
     transcripts = [Transcript(prompt, each.picks) for each in runs]
     if arguments.csv:
         if arguments.layout == "tokens":
@@ -36,29 +93,19 @@ def run(arguments: Namespace) -> None:
         if len(runs) > 1:
             print(f"{chr(10) if index else ''}Run {index}, seed {runs[index].settings.seed}")
         if arguments.layout == "candidates":
-            _print_candidates(transcript, arguments.top)
+            print_candidates(transcript, arguments.top)
         elif len(runs) == 1:
-            _print_steps(transcript)
+            print_steps(transcript)
         print(printable(transcript.text()))
 
 
-def _print_steps(transcript: Transcript) -> None:
-    label = transcript.prompt.model.vocabulary.label
-    rows = [("step", "token", "chance", "model's own", "rank")]
-    for number, pick in enumerate(transcript.picks, 1):
-        chances = percent(pick.probability), percent(pick.verdict.probability)
-        rows.append((str(number), label(pick.token), *chances, f"{pick.verdict.rank:,}"))
-    print_columns(rows, left=[1])
-    print()
-
-
-def _print_candidates(transcript: Transcript, top: int) -> None:
-    label = transcript.prompt.model.vocabulary.label
-    rows = [("step", "token", "chance", "model's own", "")]
-    for number, pick in enumerate(transcript.picks, 1):
-        for row in pick.rows(top):
-            name = "others" if row.token is None else label(row.token)
-            chances = percent(row.probability), percent(row.model_probability)
-            rows.append((str(number), name, *chances, "picked" * (row.token == pick.token)))
-    print_columns(rows, left=[1, 4])
-    print()
+def _show_upcoming(predictor: Predictor, prompt: Prompt, arguments: Namespace) -> None:
+    """With no step taken, the candidates are those for the first."""
+    (forecast,) = results(predictor.forecast(prompt.tokens))
+    settings, top, vocabulary = arguments.settings, arguments.top, prompt.model.vocabulary
+    rows = shortlist(distribution_of(forecast, settings), top).rows(top)
+    if arguments.csv:
+        emit(upcoming_table(vocabulary, len(prompt.tokens), rows, settings), arguments.csv)
+    else:
+        print_candidate_rows(vocabulary.label, [(rows, -1)])
+        print(printable(Transcript(prompt, []).text()))

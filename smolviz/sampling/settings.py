@@ -42,6 +42,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, gc=False):
 
     def describe(self) -> str:
         """The settings that are switched on, in a few words."""
+        parts = f"temperature {self.temperature:g}", *self.describe_filters(), f"seed {self.seed}"
+        return ", ".join(parts)
+
+    def describe_filters(self) -> list[str]:
         filters = [
             f"{name} {value:g}"
             for name, value, off in (
@@ -52,10 +56,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, gc=False):
             )
             if value != off
         ]
-        order = [f"{self.order} order"] if filters else []
-        return ", ".join(
-            [f"temperature {self.temperature:g}", *filters, *order, f"seed {self.seed}"]
-        )
+        return [*filters, f"{self.order} order"] if filters else []
 
 
 def random_seed() -> int:

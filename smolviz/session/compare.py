@@ -36,12 +36,11 @@ class Compare:
         tell = partial(session.tell, Change.COMPARE)
         self.slot = ModelSlot(session.mailbox, self._ask, tell)
         self.next = Request(session.worker, "compare", tell)
-        self.chat = True
         self.context: Context = ()
         self.problem = ""
         self.continuations: tuple[list[int], list[int]] = [], []
         self._name = ""
-        self._was_shown = False
+        self._followed = False, False
         self._timer = Timer(session.mailbox, self._continue)
         session.listen(Change.VIEW, self._follow_view)
         session.listen(Change.TEXT, self._ask)
@@ -57,9 +56,15 @@ class Compare:
         self.slot.load(name, may_download=True)
         self._session.change_view(compare_with=name)
 
+    @property
+    def chat(self) -> bool:
+        """Both models get the same input, unless the user has said otherwise."""
+        chosen = self._session.view.compare_chat
+        return self._session.work.prompt.chat if chosen is None else chosen
+
     def set_chat(self, chat: bool) -> None:
-        self.chat = chat
-        self._ask()
+        follows = chat == self._session.work.prompt.chat
+        self._session.change_view(compare_chat=None if follows else chat)
 
     @property
     def _shown(self) -> bool:
@@ -72,9 +77,9 @@ class Compare:
             self._name = name
             self.slot.unload()
             self.slot.load(name, may_download=False)
-        elif self._shown == self._was_shown:
+        elif (self._shown, self.chat) == self._followed:
             return
-        self._was_shown = self._shown
+        self._followed = self._shown, self.chat
         self._ask()
 
     def _ask(self) -> None:
@@ -94,6 +99,8 @@ class Compare:
     def _tokens_for(self, model: "Model") -> Context:
         work, ours = self._session.work, self._session.vocabulary
         text, chat = work.prompt.text, self.chat and model.chat is not None
+        if work.prompt.chat and not model.chat and (first := self._session.predictor):
+            text = first.model.text_for(work.prompt.tokens)  # It reads the first one's template.
         generated = work.context[len(work.prompt.tokens) :]
         theirs = model.tokenizer
         if ours.size == theirs.size and all(ours.piece(t) == theirs.piece(t) for t in generated):

@@ -1,105 +1,89 @@
-"""Following a lesson. Each page gets scratch work of its own, and the user's is set aside."""
+"""Following a lesson. Each page has a workspace of its own, and the user's is set aside."""
 
 import itertools
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-from smolviz.errors import SmolvizError
-from smolviz.sampling.settings import Settings
+from msgspec.structs import replace
+
 from smolviz.session.background import Background
 from smolviz.session.events import Change
-from smolviz.session.lesson_file import Lesson, Page, append_page, read_lesson
+from smolviz.session.lesson_file import Lesson, Page, append_page
+from smolviz.session.notices import CURRENT_TEXT
 from smolviz.session.player import Player
-from smolviz.session.session import Notice, Session
+from smolviz.session.saving.documents import Documents
+from smolviz.session.session import Session
 from smolviz.session.tree import ModelRecord, Prompt
-from smolviz.session.view import View
-from smolviz.session.work import Work
-
-
-class _SetAside(NamedTuple):
-    work: Work
-    settings: Settings
-    view: View
+from smolviz.session.workspace import Workspace
 
 
 class Course:
-    def __init__(self, session: Session, player: Player, disk: Background) -> None:
-        self.lesson: Lesson | None = None
-        self.index = 0
+    def __init__(
+        self, session: Session, player: Player, documents: Documents, disk: Background
+    ) -> None:
         self._session = session
         self._player = player
+        self._documents = documents
         self._disk = disk
-        self._own: _SetAside | None = None
-        self._scratch: Work | None = None
-        self._unplayed: Page | None = None
-        self._unselected: Page | None = None
-        session.listen(Change.TEXT, self._keep_up)
+        self._drawing: Workspace | None = None  # whose opening tokens have been asked for
+        session.listen(Change.TEXT, self._set_up)
+
+    @property
+    def lesson(self) -> Lesson | None:
+        return self._documents.current.contents.lesson
+
+    @property
+    def index(self) -> int:
+        return self._documents.current.contents.page
 
     @property
     def page(self) -> Page | None:
         return self.lesson.pages[self.index] if self.lesson else None
 
-    def open(self, path: Path) -> None:
-        self._disk.run(partial(read_lesson, path), self.start)
-
-    def start(self, lesson: Lesson) -> None:
-        session = self._session
-        self._own = self._own or _SetAside(session.work, session.settings, session.view)
-        self.lesson = lesson
-        self.turn_to(0)
-
     def turn_to(self, index: int) -> None:
-        if not self.lesson or not 0 <= index < len(self.lesson.pages):
-            return
-        session, page = self._session, self.lesson.pages[index]
-        self.index, self._unplayed, self._unselected = index, None, None
-        self._scratch = Work(Prompt(ModelRecord(page.model), page.prompt, page.chat))
-        session.use_work(self._scratch)
-        session.use_settings(page.settings)
-        session.use_view(page.view)
-        session.tell(Change.LESSON | Change.FILE)
-        self._unplayed = page
-        self._keep_up()
+        if self.lesson and 0 <= index < len(self.lesson.pages):
+            self._documents.turn_to(index)
 
     def go_on(self) -> None:
         if self.lesson and self.index + 1 < len(self.lesson.pages):
             self.turn_to(self.index + 1)
         else:
-            self.leave()
+            self._documents.leave_lesson(back_to_start=True)
 
-    def leave(self) -> None:
-        if own := self._own:
-            self._forget()
-            self._session.use_settings(own.settings)
-            self._session.use_work(own.work)
-            self._session.use_view(own.view)
-            self._session.tell(Change.FILE)
+    def restart_page(self) -> None:
+        """Put the page as the lesson has it. Steps and runs made on it stay."""
+        if page := self.page:
+            session = self._session
+            session.use_settings(page.settings)
+            session.use_view(page.view)
+            session.workspace.needs_setup, self._drawing = True, None
+            session.workspace.pins.clear()
+            session.go_to(Prompt(ModelRecord(page.model), page.prompt, page.chat))
 
-    def _forget(self) -> None:
-        self.lesson = self._own = self._scratch = self._unplayed = self._unselected = None
-        self._session.tell(Change.LESSON)
-
-    def _keep_up(self) -> None:
+    def _set_up(self) -> None:
         """A page's tokens and pins wait for its model, and its selection for its tokens."""
-        session = self._session
-        if self._scratch and session.work is not self._scratch:
-            self._forget()  # The user opened other work.
-        elif (page := self._unplayed) and (predictor := session.predictor):
-            self._unplayed = None
-            tokenizer = predictor.model.tokenizer
-            found = map(tokenizer.token_for, page.pin)
-            session.pin(token for token in found if token is not None)
-            if page.force and max(page.force) >= tokenizer.size:
-                raise SmolvizError(
+        session, workspace, page = self._session, self._session.workspace, self.page
+        if self._drawing is not workspace:
+            self._drawing = None
+        if not (page and workspace.needs_setup and session.predictor):
+            return
+        if not self._drawing:
+            if session.work.steps:  # It was left half drawn. Moving leads back here.
+                session.go_to(session.work.prompt)
+                return
+            self._drawing, model = workspace, session.predictor.model
+            found = map(model.tokenizer.token_for, page.pin)
+            session.pin([*session.pinned, *(token for token in found if token is not None)])
+            if page.force and max(page.force) >= model.tokenizer.size:
+                session.notices.show(
+                    CURRENT_TEXT,
                     f"Page {self.index + 1} forces token {max(page.force)}, and the ids of "
-                    f"{predictor.model.title} end at {tokenizer.size - 1}."
+                    f"{model.title} end at {model.tokenizer.size - 1}.",
                 )
-            for token in (*page.force, *[None] * page.steps):
-                self._player.press(token)
-            self._unselected = page
-        if (page := self._unselected) and not self._player.waiting:
-            self._unselected = None
+            else:
+                self._player.press(*page.force, *[None] * page.steps)
+        if workspace.needs_setup and not self._player.waiting:
+            workspace.needs_setup = False
             if page.select is not None and page.select < len(session.work.context):
                 session.select(page.select)
 
@@ -123,9 +107,10 @@ class Course:
             session.selected,
             tuple(session.vocabulary.text([token]) for token in session.pinned),
             session.settings,
-            session.view,
+            replace(session.view, experiment=0),
         )
-        self._disk.run(
-            partial(append_page, path, page),
-            lambda number: session.notify(Notice(f"Added page {number} to {path.name}")),
-        )
+
+        def report(number: int) -> None:
+            session.notices.show("page", f"Added page {number} to {path.name}", "confirmation")
+
+        self._disk.run("page", partial(append_page, path, page), report)

@@ -1,7 +1,11 @@
 """A lesson's TOML file. docs/formats.md describes it."""
 
+import dataclasses
+import hashlib
 import re
 import tomllib
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
@@ -9,13 +13,13 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from smolviz.errors import SmolvizError
-from smolviz.files import atomic_write, check_version, read_text
+from smolviz.files import atomic_write, check_version, read_bytes
 from smolviz.model.catalog import DEFAULT_MODEL
 from smolviz.paths import RESOURCES
 from smolviz.sampling.prediction import TokenId
 from smolviz.sampling.settings import Settings
 from smolviz.session.view import View
-from smolviz.text import MOST_CHARACTERS
+from smolviz.text import MOST_CHARACTERS, decode, whole_characters
 
 FORMAT = "smolviz-lesson"
 VERSION = 1
@@ -40,26 +44,40 @@ class Page(Struct, frozen=True, forbid_unknown_fields=True):
     view: View = field(default_factory=View)
 
 
-class Lesson(Struct, frozen=True, forbid_unknown_fields=True):
+class _File(Struct, frozen=True, forbid_unknown_fields=True):
     format: str
     version: int
     title: Annotated[str, Meta(max_length=200)]
-    pages: Annotated[list[Page], Meta(min_length=1)] = field(name="page")
+    page: Annotated[list[Page], Meta(min_length=1)]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    title: str
+    pages: list[Page]
+    source: str  # A session carries it, so that work on a lesson opens without the lesson's file.
+    caveat: str = dataclasses.field(default="", compare=False)
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.source.encode()).hexdigest()
 
 
 def read_lesson(path: Path) -> Lesson:
-    return _parse(_read(path), path.name)
+    text, _, caveat = decode(_read(path), path.name)
+    return dataclasses.replace(parse_lesson(text, path.name), caveat=caveat)
 
 
-def _read(path: Path) -> str:
-    return read_text(path, _MOST_BYTES, f"a lesson can have at most {_MOST_BYTES:,}")
+def _read(path: Path) -> bytes:
+    return read_bytes(path, _MOST_BYTES, f"a lesson can have at most {_MOST_BYTES:,}")
 
 
-def _parse(text: str, name: str) -> Lesson:
+def parse_lesson(text: str, name: str) -> Lesson:
     try:
         content = tomllib.loads(text)
         check_version(name, content.get("format"), FORMAT, content.get("version"), VERSION)
-        return msgspec.convert(content, Lesson)
+        file = msgspec.convert(content, _File)
+        return Lesson(file.title, file.page, text)
     except msgspec.ValidationError as error:
         # People count pages from 1.
         problem = re.sub(
@@ -73,15 +91,24 @@ def _parse(text: str, name: str) -> Lesson:
 
 
 def append_page(path: Path, page: Page) -> int:
-    """Add a page as text, which leaves the author's comments alone. Returns its number."""
+    """Add a page after the file's own bytes, which stay as they are. Returns its number."""
     import tomli_w
 
-    start = tomli_w.dumps({"format": FORMAT, "version": VERSION, "title": path.stem})
-    before = _read(path).rstrip("\n") + "\n" if path.exists() else start
+    start = {"format": FORMAT, "version": VERSION, "title": whole_characters(path.stem)[:200]}
+    before = _read(path) if path.exists() else tomli_w.dumps(start).encode()
+    old, encoding, _ = decode(before, path.name)
     content = {key: value for key, value in msgspec.to_builtins(page).items() if value is not None}
     # Written as a table, which then becomes one more element of the list of pages.
     added = tomli_w.dumps({"page": content}).replace("[page]", "[[page]]", 1)
-    lesson = _parse(text := f"{before}\n{added}", path.name)
+    added = "\n" * (1 if old.endswith("\n") else 2) + added
+    if not encoding.startswith("utf"):  # Escapes mean the same in every code page.
+        added = re.sub(r"[^\0-\x7f]", lambda found: f"\\U{ord(found[0]):08X}", added)
+    if "\r\n".encode(encoding) in before:
+        added = added.replace("\n", "\r\n")
+    lesson = parse_lesson(old + added, path.name)
+    after = before + added.encode(encoding)
+    if len(after) > _MOST_BYTES:
+        raise SmolvizError(f"{path.name} is full: a lesson can have at most {_MOST_BYTES:,} bytes.")
     with atomic_write(path) as file:
-        file.write(text.encode())
+        file.write(after)
     return len(lesson.pages)

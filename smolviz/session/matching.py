@@ -22,18 +22,20 @@ def _encode(model: "Model", text: str, chat: bool) -> tuple[Context, str]:
         return (), str(error)
 
 
-def adopt(work: Work, new: Prompt) -> Prompt:
+def adopt(work: Work, new: Prompt, *, typed: bool = False) -> Prompt:
     """The tree's own copy of this prompt, if it has one. Else this, with any scores known."""
 
     def identity(prompt: Prompt) -> tuple[str, str, bool, Context]:
         return prompt.model.revision, prompt.text, prompt.chat, prompt.tokens
 
     for prompt in work.tree.prompts:
-        if identity(prompt) == identity(new):
+        # Typing may only be passing through a kept prompt, and the next key would edit it away.
+        can_take = prompt.children or prompt is work.prompt or not typed
+        if can_take and identity(prompt) == identity(new):
             return prompt
     old = work.prompt
-    if old.model.revision == new.model.revision:
-        new.verdicts += old.verdicts[: max(0, shared_length(old.tokens, new.tokens) - 1)]
+    if old.model.revision == new.model.revision and not new.verdicts:
+        new.verdicts = old.verdicts[: max(0, shared_length(old.tokens, new.tokens) - 1)]
     return new
 
 
@@ -47,7 +49,7 @@ class Matching:
         model = self._slot.model
         return model is not None and prompt.model.vocabulary is model.tokenizer
 
-    def prompt_for(self, work: Work, text: str, chat: bool) -> Prompt:
+    def prompt_for(self, work: Work, text: str, chat: bool, *, typed: bool = False) -> Prompt:
         """A text in the loaded model's tokens, or with none while its own model is on the way."""
         model, current = self._slot.model, work.prompt
         awaited = self._slot.loading and not self.switching and not self.is_live(current)
@@ -56,7 +58,7 @@ class Matching:
         record = current.model if self.is_live(current) else ModelRecord.of(model)
         chat &= model.chat is not None
         prompt = Prompt(record, whole_characters(text), chat, *_encode(model, text, chat))
-        return adopt(work, prompt)
+        return adopt(work, prompt, typed=typed)
 
     def retokenised(self, work: Work) -> Prompt:
         return self.prompt_for(work, work.prompt.text, work.prompt.chat)
@@ -65,15 +67,15 @@ class Matching:
         """Have the model that made the current tokens loaded, if that needs no download."""
         slot, model, prompt, record = self._slot, self._slot.model, work.prompt, work.prompt.model
         same_size = model and record.vocabulary.size == model.tokenizer.size
-        if model and same_size and record.revision == model.revision:
-            record.vocabulary = model.tokenizer
+        if model and same_size and model.is_revision(record.revision):
+            record.revision, record.vocabulary = model.revision, model.tokenizer
             if not prompt.tokens:  # A file does not record why.
                 prompt.hint = _encode(model, prompt.text, prompt.chat)[1]
             if not self.switching:
                 slot.abandon()
         elif model and record.name == model.name and not prompt.children:
             slot.abandon()
-            work.stand_at(self.retokenised(work))
+            work.stand_at(self.retokenised(work), rewrite=True)
             self.find_model(work)
         elif model and record.name == model.name:
             message = f"This text was made with another revision of {title_of(record.name)}."
@@ -87,7 +89,8 @@ class Matching:
         """Give the text to a model that has just arrived, if it was waiting for one."""
         prompt, model = work.prompt, self._slot.model
         assert model
-        if prompt.model.revision != model.revision and (self.switching or not prompt.tokens):
+        if not model.is_revision(prompt.model.revision) and (self.switching or not prompt.tokens):
             self.switching = True
-            (work.go_to if prompt.children else work.stand_at)(self.retokenised(work))
+            move = work.go_to if prompt.children else work.stand_at
+            move(self.retokenised(work), rewrite=True)
         self.switching = self._slot.loading is not None

@@ -58,11 +58,11 @@ class Player:
         else:
             self.press(None)
 
-    def press(self, token: int | None) -> None:
-        """Append this token, or a drawn one, as soon as the prediction is there."""
-        if self.can_step:
+    def press(self, *tokens: int | None) -> None:
+        """Append each token, or for None a drawn one, as soon as its prediction is there."""
+        if tokens and self.can_step:
             self._session.worker.cancel("play")  # It starts again from the new token.
-            self._presses.append(token)
+            self._presses.extend(tokens)
             self._advance()
             if self._presses and not self.playing:
                 self._session.tell(Change.PLAYER)  # Back can now take this press away.

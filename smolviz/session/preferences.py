@@ -1,18 +1,24 @@
 """What the window remembers between launches."""
 
+import json
+import re
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from smolviz.errors import SmolvizError
 from smolviz.files import atomic_write
 from smolviz.paths import data_dir
+from smolviz.session.tables import Separators
 
 ThemeName = Literal["system", "light", "dark", "high-contrast"]
 ZOOMS = (0.8, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0, 2.5, 3.0)
+_MOST_RECENT = 8
 
 
 class Preferences(Struct):
@@ -25,23 +31,58 @@ class Preferences(Struct):
     bars: Annotated[int, Meta(ge=5, le=50)] = 10
     speed_index: Annotated[int, Meta(ge=0)] = 3
     limit: Annotated[int, Meta(ge=1, le=100_000)] = 200
-
-    @classmethod
-    def load(cls) -> "Preferences":
-        with suppress(OSError, ValueError, msgspec.MsgspecError):
-            return msgspec.json.decode(_path().read_bytes(), type=cls)
-        return cls()
+    separators: Separators | None = None  # None follows the system's language.
 
     def remember_file(self, path: Path) -> None:
-        self.recent = list(dict.fromkeys([str(path), *self.recent]))[:8]
+        self.recent = list(dict.fromkeys([str(path), *self.recent]))[:_MOST_RECENT]
 
-    def save(self) -> None:
-        # Autosave already reports a folder that cannot be written.
-        with suppress(OSError, UnicodeError, SmolvizError):
-            _path().parent.mkdir(parents=True, exist_ok=True)
-            with atomic_write(_path()) as file:
-                file.write(msgspec.json.encode(self))
+
+class PreferencesFile:
+    """Windows share the file, so each writes only what it has changed itself."""
+
+    def __init__(self) -> None:
+        self.values = _read()
+        self._stored = structs.asdict(self.values)
+
+    def saver(self) -> Callable[[], None]:
+        """Note the changes now. The function that it returns writes them."""
+        before, now = self._stored, structs.asdict(self.values)
+        self._stored = now
+        changes = {name: value for name, value in now.items() if value != before[name]}
+        return partial(_write, changes)
 
 
 def _path() -> Path:
     return data_dir() / "preferences.json"
+
+
+def _read() -> Preferences:
+    """Each value on its own, so that a bad one costs no other."""
+    values: dict[str, Any] = {}
+    with suppress(OSError):
+        data = _path().read_bytes()
+        text = data.decode(json.detect_encoding(data), "replace")
+        for field in structs.fields(Preferences):
+            if key := re.search(rf'"{field.name}"\s*:\s*', text):
+                with suppress(ValueError, RecursionError):
+                    value, _ = json.JSONDecoder().raw_decode(text, key.end())
+                    values[field.name] = msgspec.convert(value, field.type)
+    return Preferences(**values)
+
+
+def _write(changes: dict[str, Any]) -> None:
+    if not changes:
+        return
+    from filelock import FileLock
+
+    # Autosave already reports a folder that cannot be written.
+    with suppress(OSError, SmolvizError):
+        _path().parent.mkdir(0o700, parents=True, exist_ok=True)
+        with FileLock(_path().with_suffix(".lock"), timeout=2):
+            stored = _read()
+            merged = structs.replace(stored, **(changes | {"recent": stored.recent}))
+            for name in changes.get("recent", [])[:1]:
+                merged.remember_file(Path(name))
+            with atomic_write(_path(), private=True) as file:
+                # Unlike msgspec, json can spell a path that is not valid Unicode.
+                file.write(json.dumps(msgspec.to_builtins(merged), indent=1).encode())

@@ -1,116 +1,100 @@
-"""Many continuations of one text, side by side."""
+"""Making experiments, and going back to earlier ones."""
 
-import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
-
-from msgspec.structs import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
 from smolviz.errors import SmolvizError
-from smolviz.sampling.draw import Pick
-from smolviz.sampling.settings import Settings
-from smolviz.sampling.statistics import repetition, variety
 from smolviz.session.events import Change
-from smolviz.session.generation import Round, generate, only_rounds
+from smolviz.session.experiment import Experiment, plan
+from smolviz.session.generation import Round, full_notice, generate, only_rounds
 from smolviz.session.session import Session
-from smolviz.session.tree import Place, Transcript, transcript
+from smolviz.session.tree import Transcript
 from smolviz.session.worker import in_handfuls
 
-MOST_RUNS = 64
+if TYPE_CHECKING:
+    from smolviz.model.model import Model
 
-
-@dataclass(eq=False)
-class Run:
-    settings: Settings
-    picks: list[Pick] = field(default_factory=list)
-
-    @property
-    def tokens(self) -> list[int]:
-        return [pick.token for pick in self.picks]
-
-
-class Summary(NamedTuple):
-    temperature: float
-    repetition: float
-    variety: float
-    surprisal_bits: float
-
-
-def plan(settings: Settings, temperatures: Sequence[float]) -> list[Run]:
-    """One run for each temperature listed. Run r uses seed + r."""
-    if not 1 <= len(temperatures) <= MOST_RUNS:
-        raise SmolvizError(f"There can be from 1 to {MOST_RUNS} runs, not {len(temperatures):,}.")
-    return [
-        Run(replace(settings, temperature=temperature, seed=settings.seed + index))
-        for index, temperature in enumerate(temperatures)
-    ]
-
-
-def summarise(runs: Sequence[Run]) -> list[Summary]:
-    summaries = []
-    for temperature in sorted({run.settings.temperature for run in runs if run.picks}):
-        alike = [run for run in runs if run.settings.temperature == temperature and run.picks]
-        bits = statistics.fmean(pick.verdict.surprisal_bits for run in alike for pick in run.picks)
-        texts = [run.tokens for run in alike]
-        repeats = statistics.fmean(map(repetition, texts))
-        summaries.append(Summary(temperature, repeats, variety(texts), bits))
-    return summaries
+MOST_KEPT_TOKENS = 100_000
 
 
 class Runs:
     def __init__(self, session: Session) -> None:
-        self.runs: list[Run] = []
-        self.running = False
-        self.steps = 0
-        self.origin: Place = session.work.place
+        self.running: Experiment | None = None
         self._session = session
-        self._work = session.work
-        session.listen(Change.MODEL, self._drop_if_stale)
+        session.listen(Change.MODEL, self._stop_if_stale)
 
-    def start(self, temperatures: Sequence[float], each: int, steps: int) -> None:
+    @property
+    def experiments(self) -> list[Experiment]:
+        return self._session.workspace.experiments
+
+    @property
+    def shown(self) -> Experiment | None:
+        number = self._session.view.experiment
+        if 0 < number <= len(self.experiments):
+            return self.experiments[number - 1]
+        return self.experiments[-1] if self.experiments else None
+
+    def start(self, temperatures: Sequence[float], each: int, length: int) -> None:
         """`each` runs at every temperature but 0, where they would all be the same."""
-        session, work = self._session, self._session.work
-        if not session.predictor or not work.context:
+        session, work, predictor = self._session, self._session.work, self._session.predictor
+        if not predictor or not work.context:
             raise SmolvizError("Runs need a loaded model and a prompt that it can read.")
+        if full := full_notice(predictor.model, work.context):
+            raise SmolvizError(f"There is no room for runs: {full}.")
         listed = [value for value in temperatures for _ in range(each if value else 1)]
-        self.runs = plan(session.settings, listed)
-        self.origin, self._work, self.steps, self.running = work.place, work, steps, True
-        numbers = range(len(work.steps), len(work.steps) + steps)
-        all_settings = [run.settings for run in self.runs]
-        rounds = generate(session.predictor, work.context, all_settings, numbers)
-        session.worker.submit("runs", in_handfuls(only_rounds(rounds)), self._receive, self.cancel)
+        runs = plan(session.settings, listed)
+        self._check_room(len(work.steps) + len(runs) * length)
+        start = Transcript(work.prompt.copy(), work.transcript().picks)
+        self.running = experiment = Experiment(start, runs, length)
+        self.experiments.append(experiment)
+        numbers = range(len(work.steps), len(work.steps) + length)
+        rounds = generate(predictor, work.context, [run.settings for run in runs], numbers)
+        receive = partial(self._receive, experiment, predictor.model)
+        session.worker.submit("runs", in_handfuls(only_rounds(rounds)), receive, self.cancel)
+        session.change_view(experiment=0)
         session.tell(Change.RUNS)
 
     def cancel(self) -> None:
         self._session.worker.cancel("runs")
-        self.running = False
+        self.running = None
         self._session.tell(Change.RUNS)
 
-    def start_text(self) -> Transcript:
-        return transcript(self.origin)
-
-    def transcripts(self) -> list[Transcript]:
-        prompt, shared = self.start_text()
-        return [Transcript(prompt, shared + run.picks) for run in self.runs]
+    def delete(self) -> None:
+        if experiment := self.shown:
+            if experiment is self.running:
+                self.cancel()
+            self.experiments.remove(experiment)
+            self._session.change_view(experiment=0)
+            self._session.tell(Change.RUNS)
 
     def open(self, index: int) -> None:
-        """Make a run the current text. It is walked from the prompt, which may have been pruned."""
-        session = self._session
-        prompt, picks = self.transcripts()[index]
-        moves = prompt is not session.work.place
-        session.go_to(prompt)
-        session.grow(picks, merge=moves)
-        session.change_view(tab="next")
+        """Make a run the current text."""
+        if experiment := self.shown:
+            self._session.visit(experiment.transcripts()[index])
+            self._session.change_view(tab="next")
 
-    def _receive(self, rounds: list[Round]) -> None:
+    def _check_room(self, wanted: int) -> None:
+        kept = sum(len(each.start.picks) + each.token_count for each in self.experiments)
+        if kept + wanted > MOST_KEPT_TOKENS:
+            raise SmolvizError(
+                f"A session keeps at most {MOST_KEPT_TOKENS:,} tokens of runs. It has {kept:,}, "
+                f"and these could add {wanted:,}. Delete earlier runs, or start anew."
+            )
+
+    def _receive(self, experiment: Experiment, model: "Model", rounds: list[Round]) -> None:
+        prompt, shared = experiment.start
+        room = model.engine.context_limit - len(prompt.tokens) - len(shared)
+        longest = min(experiment.length, room)
         for picks in rounds:
             for index, pick in picks.items():
-                self.runs[index].picks.append(pick)
+                run = experiment.runs[index]
+                run.picks.append(pick)
+                run.finished = len(run.picks) == longest or pick.token in model.end_tokens
         self._session.tell(Change.RUNS)
 
-    def _drop_if_stale(self) -> None:
-        if self._work is not self._session.work:
-            self.runs = []
-        if not self.runs or not self._session.is_live(self.start_text().prompt):
+    def _stop_if_stale(self) -> None:
+        if (running := self.running) and not (
+            running in self.experiments and self._session.is_live(running.start.prompt)
+        ):
             self.cancel()

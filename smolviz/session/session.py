@@ -3,37 +3,36 @@
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
+from smolviz.errors import SmolvizError
 from smolviz.model.catalog import DEFAULT_MODEL
 from smolviz.model.vocabulary import Vocabulary
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.draw import Pick
 from smolviz.sampling.settings import Settings, random_seed
 from smolviz.session.events import Callback, Change, Mailbox
+from smolviz.session.examples import FIRST_PROMPT
+from smolviz.session.finder import Found, find_tokens
 from smolviz.session.matching import Matching, adopt
+from smolviz.session.notices import CURRENT_PROMPT, CURRENT_TEXT, Notices
 from smolviz.session.predictor import Predictor
 from smolviz.session.request import Request
 from smolviz.session.slot import ModelSlot
-from smolviz.session.tree import ModelRecord, Place, Prompt
+from smolviz.session.tree import ModelRecord, Place, Prompt, Transcript
 from smolviz.session.view import View
 from smolviz.session.work import Work
 from smolviz.session.worker import Worker
+from smolviz.session.workspace import Workspace
 from smolviz.text import check_length
 
 if TYPE_CHECKING:
     from smolviz.model.model import Model
 
-FIRST_PROMPT = "The capital of France is"
 MOST_PINS = 6
 _TYPING_PAUSE = 1.5  # Keystrokes closer than this, in seconds, are undone together.
-
-
-class Notice(NamedTuple):
-    text: str
-    is_problem: bool = False
 
 
 class Session:
@@ -41,19 +40,17 @@ class Session:
         self.mailbox = mailbox
         self.worker = Worker(mailbox)
         self.models = ModelSlot(mailbox, self._model_arrived, partial(self.tell, Change.LOADING))
-        self.work = Work(Prompt(ModelRecord(DEFAULT_MODEL), FIRST_PROMPT))
-        self.settings = Settings(seed=random_seed())
-        self.view = View()
-        self.selected: int | None = None
-        self.pinned: tuple[int, ...] = ()
-        self.sought: tuple[int, ...] = ()  # the tokens that Find is showing
+        self.notices = Notices(mailbox, partial(self.tell, Change.NOTICE))
+        work = Work(Prompt(ModelRecord(DEFAULT_MODEL), FIRST_PROMPT))
+        self.workspace = Workspace(work, Settings(seed=random_seed()))
+        self.found = Found([])  # what Find is showing
         self.revealed = False
-        self.notice: Notice | None = None
         self.next = Request(self.worker, "next", partial(self.tell, Change.NEXT))
         # The prediction that the token in focus came from.
         self.origin = Request(self.worker, "selected", partial(self.tell, Change.SELECTION))
         self._listeners: dict[object, tuple[int, Callback]] = {}
-        self._record = self.work.prompt.model
+        self._record: ModelRecord | None = self.work.prompt.model
+        self._prompt = self.work.prompt
         self._matching = Matching(self.models)
         self._last_keystroke: tuple[Place | None, float] = None, 0.0
 
@@ -70,11 +67,30 @@ class Session:
             if wanted & news and key in self._listeners:  # An earlier callback may have ended it.
                 callback()
 
-    def notify(self, notice: Notice | None) -> None:
-        self.notice = notice
-        self.tell(Change.NOTICE)
-
     # What is there
+
+    @property
+    def work(self) -> Work:
+        return self.workspace.work
+
+    @property
+    def settings(self) -> Settings:
+        return self.workspace.settings
+
+    @property
+    def view(self) -> View:
+        return self.workspace.view
+
+    @property
+    def selected(self) -> int | None:
+        return self.workspace.selected
+
+    @property
+    def pinned(self) -> tuple[int, ...]:
+        """Ids mean nothing to another model, so each has its own pins."""
+        record = self.work.prompt.model
+        pins = self.workspace.pins.get(record.revision, ()) if self.predictor else ()
+        return tuple(token for token in pins if token < record.vocabulary.size)
 
     @property
     def model(self) -> "Model | None":
@@ -103,7 +119,7 @@ class Session:
 
     @property
     def watched(self) -> tuple[int, ...]:
-        return tuple(dict.fromkeys(self.pinned + self.sought))
+        return tuple(dict.fromkeys([*self.pinned, *self.found.tokens]))
 
     @property
     def hidden(self) -> bool:
@@ -116,7 +132,7 @@ class Session:
 
     def use_settings(self, settings: Settings) -> None:
         if settings != self.settings:
-            self.settings = settings
+            self.workspace.settings = settings
             self.tell(Change.SETTINGS)
 
     def change_view(self, **values: Any) -> None:
@@ -125,7 +141,8 @@ class Session:
     def use_view(self, view: View) -> None:
         if view != self.view:
             self.revealed &= view.guess_first == self.view.guess_first
-            self.view = view
+            self.workspace.view = view
+            self._find()
             self.tell(Change.VIEW)
 
     def reveal(self) -> None:
@@ -133,15 +150,27 @@ class Session:
         self.tell(Change.VIEW)
 
     def pin(self, tokens: Iterable[int]) -> None:
-        self.pinned = tuple(dict.fromkeys(tokens))[-MOST_PINS:]
+        pins, wanted = self.workspace.pins, tuple(dict.fromkeys(tokens))
+        revision, dropped = self.work.prompt.model.revision, wanted[:-MOST_PINS]
+        pins.pop(revision, None)
+        if wanted:
+            pins[revision] = wanted[-MOST_PINS:]
+        if dropped:
+            labels = " ".join(map(self.vocabulary.label, dropped))
+            text = f"{MOST_PINS} tokens can be pinned at once. Unpinned: {labels}"
+            self.notices.replace("pins", text, "confirmation")
         self.tell(Change.VIEW)
 
-    def seek(self, tokens: Iterable[int]) -> None:
-        self.sought = tuple(tokens)
-        self.tell(Change.VIEW)
+    def _find(self) -> None:
+        predictor, typed = self.predictor, self.view.find
+        self.found = (
+            find_tokens(predictor.model.tokenizer, typed) if predictor and typed else Found([])
+        )
+        # The status line has room for all of it, however narrow the window.
+        self.notices.replace("find", self.found.note, "status")
 
     def select(self, position: int | None) -> None:
-        self.selected = position
+        self.workspace.selected = position
         self._ask_for_origin()
         self.tell(Change.SELECTION)
 
@@ -152,13 +181,26 @@ class Session:
         place, last_time = self._last_keystroke
         in_burst = place is self.work.place and time.monotonic() - last_time < _TYPING_PAUSE
         chat = self.work.prompt.chat if chat is None else chat
-        prompt = self._matching.prompt_for(self.work, text, chat)
-        self.go_to(prompt, merge=typed and in_burst)
+        prompt = self._matching.prompt_for(self.work, text, chat, typed=typed)
+        # Only editing a prompt replaces it. One that comes from elsewhere goes beside it.
+        rewrite = typed or text == self.work.prompt.text
+        self.work.go_to(prompt, merge=typed and in_burst, rewrite=rewrite)
+        self._moved()
         self._last_keystroke = (prompt if typed else None), time.monotonic()
 
-    def go_to(self, place: Place, *, merge: bool = False) -> None:
-        self.work.go_to(place, merge=merge)
+    def go_to(self, place: Place) -> None:
+        self.work.go_to(place)
         self._moved()
+
+    def visit(self, transcript: Transcript) -> None:
+        """Add a whole text to the tree, and go to its end."""
+        prompt = adopt(self.work, transcript.prompt.copy())
+        moves = prompt is not self.work.place
+        self.work.go_to(prompt)
+        try:
+            self.work.grow(transcript.picks, merge=moves)
+        finally:
+            self._moved()
 
     def keep_first(self, length: int) -> None:
         """Return to the point after `length` tokens, even inside the prompt."""
@@ -166,9 +208,11 @@ class Session:
         if length >= len(prompt.tokens):
             self.go_to(self.work.step_at(length - 1) or prompt)
             return
+        if not self.predictor:
+            raise SmolvizError("The prompt can only be cut while its model is loaded.")
         # The ids stay as they are: tokenising their text again could give others.
         tokens = prompt.tokens[:length]
-        shorter = Prompt(prompt.model, self.vocabulary.text(tokens), False, tokens)
+        shorter = Prompt(prompt.model, self.predictor.model.text_for(tokens), False, tokens)
         self.go_to(adopt(self.work, shorter))
 
     def grow(self, picks: Iterable[Pick], *, merge: bool = False) -> None:
@@ -187,30 +231,39 @@ class Session:
     def redo(self) -> None:
         self._retrace(self.work.redo)
 
-    def use_work(self, work: Work) -> None:
-        self.work = work
-        self._record = ModelRecord("")
-        self._moved()
+    def use_workspace(self, workspace: Workspace) -> None:
+        self.workspace, self._record = workspace, None
+        self._moved(Change.SETTINGS | Change.RUNS, stay=True)
 
     def _retrace(self, move: Callable[[], None]) -> None:
         move()
         prompt = self.work.prompt
         if self.model and not prompt.children and not self.is_live(prompt):
             # Only the words are wanted back, not the model that was loaded then.
-            self.work.stand_at(self._matching.retokenised(self.work))
+            self.work.stand_at(self._matching.retokenised(self.work), rewrite=True)
         self._moved()
 
-    def _moved(self, jump: bool = True) -> None:
-        changes = Change.TEXT | Change.NEXT | Change.SELECTION
+    def _moved(self, also: Change = Change.TEXT, *, jump: bool = True, stay: bool = False) -> None:
+        """With `stay` the text is as it was left, and so is its selection."""
+        changes, context = also | Change.TEXT | Change.NEXT | Change.SELECTION, self.work.context
         if self.work.prompt.model is not self._record:
             self._matching.find_model(self.work)
-            if self.work.prompt.model.revision != self._record.revision:
-                self.pinned = self.sought = ()
             self._record = self.work.prompt.model
-            changes |= Change.MODEL
-        self.selected, self.revealed = None, False
+            self._find()
+            changes |= Change.MODEL | Change.VIEW
+        if not stay or context != self.work.context:
+            self.workspace.selected = None
+        self.revealed = False
         self.next.ask(self.predictor, self.work.context)
         self._ask_for_origin()
+        if jump:
+            self.notices.clear(CURRENT_TEXT)
+        if self.work.prompt is not self._prompt:
+            # Its model's arrival makes a new prompt of the same words.
+            if self.work.prompt.text != self._prompt.text:
+                self.notices.clear(CURRENT_PROMPT)
+            self._prompt = self.work.prompt
+            self.notices.replace("contradiction", self._prompt.contradiction(), "caveat")
         self.tell(changes | Change.JUMP if jump else changes)
 
     def _ask_for_origin(self) -> None:
@@ -221,7 +274,7 @@ class Session:
 
     def switch_model(self, name: str) -> None:
         """Carry the prompt over to another model, downloading it if need be."""
-        if self.model and self.model.name == name:
+        if self.model and self.model.name == name and not self.model.changed_on_disk():
             self.models.abandon()
             if not self.predictor:
                 self.set_prompt(self.work.prompt.text)
@@ -243,6 +296,6 @@ class Session:
     def _model_arrived(self) -> None:
         before = self.work.prompt
         self._matching.carry_over(self.work)
-        self._record = ModelRecord("", before.model.revision)
-        self._moved(jump=bool(before.tokens))
+        self._record = None
+        self._moved(jump=bool(before.tokens), stay=self.work.prompt is before)
         self.tell(Change.LOADING)

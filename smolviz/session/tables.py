@@ -10,15 +10,22 @@ from msgspec.structs import astuple
 
 from smolviz.files import atomic_write
 from smolviz.model.vocabulary import Vocabulary
+from smolviz.numbers import counted
+from smolviz.sampling.draw import Candidate
 from smolviz.sampling.prediction import Prediction, Verdict
 from smolviz.sampling.settings import Settings
 from smolviz.sampling.tally import Tally
-from smolviz.session.tree import Transcript
+from smolviz.session.tree import Prompt, Transcript
 
 Layout = Literal["tokens", "candidates"]
 Table = Iterable[Sequence[object]]  # the header, then the rows; None is an empty cell
+Separators = Literal["comma", "semicolon"]  # With semicolons, numbers have a decimal comma.
 
 _SETTINGS = Settings.__struct_fields__
+_CANDIDATE_COLUMNS = (
+    *("run", "position", "rank", "token_id", "token", "token_hex", "logit"),
+    *("model_probability", "sampling_probability", "picked", "temperature"),
+)
 
 
 def as_text(cell: str) -> str:
@@ -63,52 +70,74 @@ def _judged(verdict: Verdict, sampling_probability: float | None) -> tuple[objec
     return verdict.rank, verdict.logit, *chances, verdict.surprisal_bits, verdict.entropy_bits
 
 
-def _candidates(runs: Iterable[Transcript], top: int) -> Iterator[Sequence[object]]:
-    yield (
-        *("run", "position", "rank", "token_id", "token", "token_hex", "logit"),
-        *("model_probability", "sampling_probability", "picked", "temperature"),
+def unscored_note(prompts: Iterable[Prompt]) -> str:
+    if not (count := sum(prompt.unscored for prompt in set(prompts))):
+        return ""
+    return (
+        f"The scores of {counted(count, 'prompt token')} are left empty: "
+        "working them out needs their model to be loaded."
     )
+
+
+def _candidates(runs: Iterable[Transcript], top: int) -> Iterator[Sequence[object]]:
+    yield _CANDIDATE_COLUMNS
     for run, (prompt, picks) in enumerate(runs):
         for position, pick in enumerate(picks, len(prompt.tokens)):
             for row in pick.rows(top):
-                named: tuple[object, ...] = (None,) * 5
-                if row.token is not None:
-                    named = row.rank, *_named(prompt.model.vocabulary, row.token), row.logit
-                yield (
-                    *(run, position, *named, row.model_probability, row.probability),
-                    *(int(row.token == pick.token), pick.settings.temperature),
-                )
+                cells = _candidate(prompt.model.vocabulary, row)
+                yield run, position, *cells, int(row.token == pick.token), pick.settings.temperature
+
+
+def upcoming_table(
+    vocabulary: Vocabulary, position: int, rows: Iterable[Candidate], settings: Settings
+) -> Iterator[Sequence[object]]:
+    """The candidates for a token that is yet to be picked."""
+    yield _CANDIDATE_COLUMNS
+    for row in rows:
+        yield 0, position, *_candidate(vocabulary, row), 0, settings.temperature
+
+
+def _candidate(vocabulary: Vocabulary, row: Candidate) -> tuple[object, ...]:
+    named: tuple[object, ...] = (None,) * 5
+    if row.token is not None:
+        named = row.rank, *_named(vocabulary, row.token), row.logit
+    return *named, row.model_probability, row.probability
 
 
 def picks_table(vocabulary: Vocabulary, tallies: Iterable[Tally]) -> Iterator[Sequence[object]]:
-    yield "rank", "token_id", "token", "sampling_probability", "expected", "observed"
+    yield "rank", "token_id", "token", "sampling_probability", "expected", "observed", "token_hex"
     for row, expected, observed in tallies:
-        named: tuple[object, ...] = (None,) * 3
+        named: tuple[object, ...] = (None,) * 4
         if row.token is not None:
-            named = row.rank, *_named(vocabulary, row.token)[:2]
-        yield *named, row.probability, expected, observed
+            named = row.rank, *_named(vocabulary, row.token)
+        yield *named[:3], row.probability, expected, observed, named[3]
 
 
 def layers_table(
     vocabulary: Vocabulary, lens: Iterable[Prediction], top: int
 ) -> Iterator[Sequence[object]]:
-    yield "layer", "rank", "token_id", "token", "probability"
+    yield "layer", "rank", "token_id", "token", "probability", "token_hex"
     for layer, prediction in enumerate(lens):
         tokens = prediction.top(top).tolist()
         chances = prediction.probabilities(tokens).tolist()
         for rank, (token, chance) in enumerate(zip(tokens, chances, strict=True), 1):
-            yield layer, rank, *_named(vocabulary, token)[:2], chance
+            _, label, digits = _named(vocabulary, token)
+            yield layer, rank, token, label, chance, digits
 
 
-def write_table(table: Table, stream: TextIO) -> None:
-    writer = csv.writer(stream)
+def write_table(table: Table, stream: TextIO, separators: Separators = "comma") -> None:
+    writer = csv.writer(stream, delimiter="," if separators == "comma" else ";")
     for row in table:
-        writer.writerow(row)
+        writer.writerow(row if separators == "comma" else map(_with_decimal_comma, row))
 
 
-def save_table(table: Table, path: Path) -> None:
+def _with_decimal_comma(cell: object) -> object:
+    return str(cell).replace(".", ",") if isinstance(cell, float) else cell
+
+
+def save_table(table: Table, path: Path, separators: Separators = "comma") -> None:
     with atomic_write(path) as file:
         # Excel needs the byte-order mark to read UTF-8.
         stream = io.TextIOWrapper(file, "utf-8-sig", "backslashreplace", newline="")
-        write_table(table, stream)
+        write_table(table, stream, separators)
         stream.detach()

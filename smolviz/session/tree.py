@@ -3,13 +3,15 @@
 import itertools
 from bisect import insort
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from smolviz.model.engine import Context
 from smolviz.model.vocabulary import Vocabulary
 from smolviz.sampling.draw import Pick
 from smolviz.sampling.prediction import Verdict
+from smolviz.session.examples import EXAMPLES
+from smolviz.text import quoted_end
 
 if TYPE_CHECKING:
     from smolviz.model.model import Model
@@ -44,6 +46,29 @@ class Prompt(Node):
     tokens: Context = ()  # empty while there is no model, or if it refuses the text
     hint: str = ""
     verdicts: list[Verdict] = field(default_factory=list)  # from the second token, as scored
+    contradicted: bool = False  # Its file was edited, and the tokens spell another text.
+
+    @property
+    def is_stock(self) -> bool:
+        """Whether nobody would miss it: it is empty or one of the examples, and has no steps."""
+        return not self.children and self.text in ("", *EXAMPLES.values())
+
+    @property
+    def unscored(self) -> int:
+        return max(0, len(self.tokens) - 1 - len(self.verdicts))
+
+    def contradiction(self) -> str:
+        if not self.contradicted:
+            return ""
+        return (
+            f"The file's prompt says {quoted_end(self.text)}, but its tokens spell "
+            f"{quoted_end(self.model.vocabulary.text(self.tokens))}. All the numbers are for the "
+            "tokens."
+        )
+
+    def copy(self) -> "Prompt":
+        """The same words and scores, with no steps."""
+        return replace(self, serial=next(_serials), children=[])
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -121,7 +146,7 @@ class Tree:
     def holds(self, place: Place) -> bool:
         prompt, steps = lineage(place)
         in_place = all(step in step.parent.children for step in steps)
-        return in_place and (prompt in self.prompts or not prompt.children)
+        return in_place and prompt in self.prompts
 
     def ends(self) -> list[Place]:
         return [place for place in descendants(self.prompts) if not place.children]

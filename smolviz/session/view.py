@@ -1,17 +1,23 @@
-"""What is on show. It lives here, not in widgets, so that a lesson can set it."""
+"""What is on show. It lives here, not in widgets, so that it is kept and a lesson can set it."""
 
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from smolviz.sampling.prediction import MOST_CANDIDATES
 from smolviz.sampling.tally import MOST_PICKS
+from smolviz.session.experiment import MOST_RUN_LENGTH, MOST_RUNS
 
 Tab = Literal["next", "picks", "runs", "surprise", "inside", "compare"]
 InsidePage = Literal["weights", "embedding", "layers", "attention", "lens", "cost"]
 Colouring = Literal["plain", "surprisal", "entropy"]
+HistoryPage = Literal["steps", "branches"]
 
 FEWEST_BARS = 5
+LONGEST_FIELD = 400
+# These say only where a person is looking, so changing them makes no unsaved work.
+NAVIGATION = ("tab", "inside", "history", "experiment")
 
 
 class View(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -27,3 +33,14 @@ class View(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     head: Annotated[int, Meta(ge=0, le=10_000)] = 0  # likewise
     skip_first: bool = False
     compare_with: str = ""
+    compare_chat: bool | None = None  # None follows the prompt's own Chat switch.
+    find: Annotated[str, Meta(max_length=LONGEST_FIELD)] = ""
+    history: HistoryPage = "steps"
+    temperatures: Annotated[str, Meta(max_length=LONGEST_FIELD)] = ""  # for Runs, as typed
+    runs_each: Annotated[int, Meta(ge=1, le=MOST_RUNS)] = 3
+    run_length: Annotated[int, Meta(ge=1, le=MOST_RUN_LENGTH)] = 48
+    experiment: Annotated[int, Meta(ge=0)] = 0  # from 1; 0 is the newest
+
+    def for_new_work(self) -> "View":
+        """The same tab and options, without what was typed for the old work."""
+        return replace(self, find="", temperatures="", experiment=0)

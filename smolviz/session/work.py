@@ -2,13 +2,13 @@
 
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from smolviz.errors import SmolvizError
 from smolviz.model.engine import Context
 from smolviz.sampling.draw import Pick
 from smolviz.sampling.prediction import Verdict
-from smolviz.session.tree import Place, Prompt, Step, Transcript, Tree, lineage
+from smolviz.session.tree import Place, Step, Transcript, Tree, lineage
 
 MOST_STEPS = 100_000
 _MOST_UNDOS = 1000
@@ -18,11 +18,13 @@ _MOST_UNDOS = 1000
 class _Edit:
     before: Place
     after: Place
-    added: list[Step] = field(default_factory=list)
+    rewrites: bool = False
     removed: Place | None = None
 
 
 class Work:
+    """Only `delete` takes a step out of the tree. Undo goes back, and leaves it as a branch."""
+
     def __init__(self, place: Place, tree: Tree | None = None) -> None:
         self.tree = tree or Tree()
         self._undos: deque[_Edit] = deque(maxlen=_MOST_UNDOS)
@@ -53,75 +55,73 @@ class Work:
         verdicts = self.prompt.verdicts
         return verdicts[position - 1] if 0 < position <= len(verdicts) else None
 
-    def stand_at(self, place: Place) -> None:
-        """Move without leaving anything to undo."""
+    def stand_at(self, place: Place, *, rewrite: bool = False) -> None:
+        """Move without leaving anything to undo.
+
+        With `rewrite`, the new prompt is an edit of the old, which stays only if it has steps.
+        """
         if isinstance(place, Step) and place.parent is self.place:
             self.steps.append(place)
             self.context += (place.pick.token,)
         else:
+            left = self.prompt
             self.prompt, self.steps = lineage(place)
             self.context = (*self.prompt.tokens, *(step.pick.token for step in self.steps))
-            # A prompt that led nowhere is only kept while it is the current one.
-            self.tree.prompts = [prompt for prompt in self.tree.prompts if prompt.children]
+            if left in self.tree.prompts and not left.children and (rewrite or left.is_stock):
+                self.tree.detach(left)
             self.tree.attach(self.prompt)
         self.place = place
 
-    def go_to(self, place: Place, *, merge: bool = False) -> None:
+    def go_to(self, place: Place, *, merge: bool = False, rewrite: bool = False) -> None:
         """With `merge`, one undo takes back this and the edit before it."""
         if place is not self.place:
-            self._edit(merge).after = place
-            self.stand_at(place)
+            edit = self._edit(merge)
+            edit.after, edit.rewrites = place, rewrite
+            self.stand_at(place, rewrite=rewrite)
 
     def grow(self, picks: Iterable[Pick], *, merge: bool = False) -> None:
         """Add steps here. A step that the tree already has is walked again, not repeated."""
         for pick in picks:
             step = next((child for child in self.place.children if child.pick == pick), None)
-            if step is None and self.tree.step_count >= MOST_STEPS:
-                raise SmolvizError(
-                    f"A session holds at most {MOST_STEPS:,} steps. Delete a branch, or start anew."
-                )
-            edit = self._edit(merge)
             if step is None:
-                step = Step(self.place, pick)
-                self.tree.attach(step)
-                edit.added.append(step)
-            edit.after, merge = step, True
+                if self.tree.step_count >= MOST_STEPS:
+                    raise SmolvizError(
+                        f"A session holds at most {MOST_STEPS:,} steps. "
+                        "Delete a branch, or start anew."
+                    )
+                self.tree.attach(step := Step(self.place, pick))
+            self._edit(merge).after, merge = step, True
             self.stand_at(step)
 
     def delete(self, place: Place) -> None:
-        """Remove a place and all that follows it."""
+        """Remove a place and all that follows it. The only prompt leaves its words behind."""
         edit = self._edit(merge=False)
         edit.removed = place
+        self.tree.detach(place)
         if place in self.steps and isinstance(place, Step):
             edit.after = place.parent
+        elif place is self.prompt and self.tree.prompts:
+            edit.after = self.tree.prompts[-1]
         elif place is self.prompt:
-            old = self.prompt
-            edit.after = Prompt(old.model, old.text, old.chat, old.tokens, old.hint, old.verdicts)
-        self.tree.detach(place)
+            edit.after, edit.rewrites = self.prompt.copy(), True
         self.stand_at(edit.after)
 
     def undo(self) -> None:
         if self._undos:
             self._redos.append(edit := self._undos.pop())
-            for step in reversed(edit.added):
-                self.tree.detach(step)
             if edit.removed:
                 self.tree.attach(lineage(edit.removed)[0])
                 if isinstance(edit.removed, Step):
                     self.tree.attach(edit.removed)
-            self.stand_at(edit.before)
+            self.stand_at(edit.before, rewrite=edit.rewrites)
 
     def redo(self) -> None:
         if self._redos:
             self._undos.append(edit := self._redos.pop())
-            if edit.added:
-                self.tree.attach(lineage(edit.after)[0])
-            for step in edit.added:
-                self.tree.attach(step)
             if edit.removed:
                 self.tree.attach(lineage(edit.removed)[0])
                 self.tree.detach(edit.removed)
-            self.stand_at(edit.after)
+            self.stand_at(edit.after, rewrite=edit.rewrites)
 
     def _edit(self, merge: bool) -> _Edit:
         last = self._undos[-1] if self._undos else None

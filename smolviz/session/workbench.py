@@ -1,43 +1,44 @@
 """The session, and the features that stand around it."""
 
 import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
-from smolviz.errors import SmolvizError
 from smolviz.model.catalog import DEFAULT_MODEL
 from smolviz.model.source import canonical
 from smolviz.session.ahead import Ahead
 from smolviz.session.background import Background
 from smolviz.session.compare import Compare
 from smolviz.session.course import Course
-from smolviz.session.documents import Documents
 from smolviz.session.events import Mailbox
 from smolviz.session.inside import Inside
+from smolviz.session.notices import CURRENT_PROMPT
 from smolviz.session.player import Player
+from smolviz.session.preferences import PreferencesFile
 from smolviz.session.runs import Runs
-from smolviz.session.session import Notice, Session
+from smolviz.session.saving.documents import Documents
+from smolviz.session.saving.exports import Exports
+from smolviz.session.saving.reader import AUTOSAVE_SUFFIX, SESSION_SUFFIX
+from smolviz.session.session import Session
 
-SESSION_SUFFIX = ".smolviz"
 LESSON_SUFFIX = ".toml"
-
-Argument = TypeVar("Argument")
 
 
 class Workbench:
     def __init__(self) -> None:
         sys.setswitchinterval(0.0005)  # The longest that the window waits for Python's lock.
         self.mailbox = Mailbox()
-        self.disk = Background(self.mailbox)
         self.session = session = Session(self.mailbox)
+        self.disk = Background(self.mailbox, session.notices)
+        self._preferences = PreferencesFile()
+        self.preferences = self._preferences.values
         self.player = Player(session)
         self.ahead = Ahead(session, self.player)
         self.documents = Documents(session, self.disk)
+        self.exports = Exports(session, self.disk)
         self.runs = Runs(session)
         self.inside = Inside(session)
         self.compare = Compare(session)
-        self.course = Course(session, self.player, self.disk)
+        self.course = Course(session, self.player, self.documents, self.disk)
 
     @property
     def busy(self) -> bool:
@@ -50,31 +51,33 @@ class Workbench:
         name = canonical(model) if model else ""
         if name:
             self.session.switch_model(name)
-        is_session = file is not None and file.suffix.lower() == SESSION_SUFFIX
-        if not (file and is_session and self._attempt(self.documents.open_now, file)):
-            self.documents.resume(name or DEFAULT_MODEL)
+        saved = file if file and _is_session(file) else None
+        is_plain = not (file or name or prompt is not None)
+        self.session.change_view(bars=self.preferences.bars)
+        self.documents.start(name or DEFAULT_MODEL, saved, resume_lesson=is_plain)
         if prompt is not None:
-            self._attempt(self.session.set_prompt, prompt)
-        if file and not is_session:
+            # Someone who double-clicked a shortcut has no terminal, so the window tells them.
+            with self.session.notices.attempt(CURRENT_PROMPT):
+                self.session.set_prompt(prompt)
+        if file and not saved:
             self.open(file)
-
-    def _attempt(self, action: Callable[[Argument], None], argument: Argument) -> bool:
-        """Someone who double-clicked a file has no terminal, so the window tells them."""
-        try:
-            action(argument)
-        except SmolvizError as error:
-            self.session.notify(Notice(str(error), is_problem=True))
-            return False
-        return True
 
     def open(self, path: Path) -> None:
         """A session, a lesson, or else a prompt."""
-        if path.suffix.lower() == SESSION_SUFFIX:
+        if _is_session(path):
             self.documents.open(path)
         elif path.suffix.lower() == LESSON_SUFFIX:
-            self.course.open(path)
+            self.documents.open_lesson(path)
         else:
             self.documents.open_prompt(path)
+
+    def save_preferences(self) -> None:
+        self.disk.run("preferences", self._preferences.saver())
+
+    def at_risk(self) -> list[str]:
+        """Finish writing, and say what would be lost by closing now."""
+        self.player.pause()
+        return [*self.documents.at_risk(), *self.exports.unwritten()]
 
     def close(self) -> None:
         self.player.pause()
@@ -82,5 +85,10 @@ class Workbench:
             slot.abandon()
             slot.unload()
         self.documents.close()
+        self.save_preferences()
         self.session.worker.close(patience=2)
         self.disk.close()
+
+
+def _is_session(path: Path) -> bool:
+    return path.suffix.lower() in (SESSION_SUFFIX, AUTOSAVE_SUFFIX)

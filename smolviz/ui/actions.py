@@ -8,7 +8,6 @@ from PySide6.QtGui import QGuiApplication
 
 from smolviz.session.lesson_file import BUILT_IN
 from smolviz.session.preferences import ThemeName
-from smolviz.session.session import Notice
 from smolviz.session.view import Colouring
 from smolviz.ui.panels.tabs import TABS
 
@@ -54,7 +53,12 @@ def _file(window: "Window") -> list[Entry]:
             "open", "&Open…", "Open a session, a lesson or a text file.", files.open, ("Ctrl+O",)
         ),
         "Open &recent",
-        "Earlier &work",
+        Command(
+            "earlier",
+            "Earlier &work…",
+            "Open or delete work that is in no file.",
+            files.list_earlier,
+        ),
         None,
         Command("save", "&Save", "Save every branch in a file.", files.save, ("Ctrl+S",)),
         Command(
@@ -94,13 +98,13 @@ def _edit(window: "Window") -> list[Entry]:
 
     def copy_text() -> None:
         QGuiApplication.clipboard().setText(session.work.transcript().text())
-        session.notify(Notice("Copied the text"))
+        session.notices.replace("clipboard", "Copied the text", "confirmation")
 
     return [
         Command(
             "undo",
             "&Undo",
-            "Take back the last change.",
+            "Take back the last change. Steps stay under Branches.",
             session.undo,
             ("Ctrl+Z",),
             lambda: session.work.can_undo,
@@ -274,7 +278,7 @@ def _help(window: "Window") -> list[Entry]:
             "lesson",
             "Start the &lesson",
             "A guided tour. Your own work is kept.",
-            partial(course.open, BUILT_IN),
+            partial(window.bench.documents.open_lesson, BUILT_IN),
             ("F1",),
         ),
         Command(

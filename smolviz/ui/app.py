@@ -40,12 +40,17 @@ def run(bench: Workbench) -> int:
     listener, waker = socket.socketpair()
     waker.setblocking(False)
     signal.set_wakeup_fd(waker.fileno())
-    QSocketNotifier(listener.fileno(), QSocketNotifier.Type.Read, app).activated.connect(app.quit)
+    notifier = QSocketNotifier(listener.fileno(), QSocketNotifier.Type.Read, app)
+    notifier.activated.connect(lambda: app.exit(0))
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: None)
 
     status = app.exec()
-    window.close()
+    if window.is_open:  # A signal ended it, and there is nobody to ask.
+        for reason in bench.at_risk():
+            print(f"smolviz: {reason}", file=sys.stderr, flush=True)
+            status = 1
+        window.close_regardless()
     if threading.active_count() > 1:
         # The work is saved. A download or a pass is still going, and Python cannot stop it.
         os._exit(status)

@@ -12,9 +12,10 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from smolviz import __version__
 from smolviz.errors import SmolvizError
+from smolviz.files import open_private
 from smolviz.paths import data_dir
 from smolviz.session.events import Callback
-from smolviz.session.session import Notice
+from smolviz.session.notices import CURRENT_TEXT
 from smolviz.session.workbench import Workbench
 
 _MOST_LOG_BYTES = 1_000_000
@@ -50,19 +51,22 @@ class Bridge(QObject):
         self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
     ) -> None:
         """Anything raised in a slot ends here, so no action needs its own error handling."""
-        message = str(error)
+        subject, message = CURRENT_TEXT, str(error)
         if not isinstance(error, SmolvizError):
             log = data_dir() / "smolviz.log"
             with suppress(OSError):
-                log.parent.mkdir(parents=True, exist_ok=True)
+                log.parent.mkdir(0o700, parents=True, exist_ok=True)
                 full = log.exists() and log.stat().st_size > _MOST_LOG_BYTES
-                with log.open("w" if full else "a", encoding="utf-8", errors="replace") as file:
+                mode = "w" if full else "a"
+                with open(
+                    log, mode, encoding="utf-8", errors="replace", opener=open_private
+                ) as file:
                     print(time.strftime("%Y-%m-%d %H:%M:%S"), "smolviz", __version__, file=file)
                     traceback.print_exception(error, file=file)
             self._outer_hook(kind, error, trace)
+            subject = "unexpected"
             message = (
                 f"Something went wrong ({kind.__name__}: {error}). Your work is still here. "
                 f"Details are in {log}."
             )
-        if self._session.notice != (notice := Notice(message, is_problem=True)):
-            self._session.notify(notice)
+        self._session.notices.show(subject, message)

@@ -13,18 +13,13 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from smolviz.files import atomic_write
 from smolviz.model.catalog import title_of
-from smolviz.session.session import Notice, Session
+from smolviz.session.session import Session
+from smolviz.text import quoted_end
 from smolviz.ui.dialogs.files import ask_to_save
 from smolviz.ui.panel import Stage
 from smolviz.ui.widgets.basics import Control, described
 
 _PIXELS_ACROSS = 1920
-
-
-def quoted_end(text: str, length: int = 40) -> str:
-    """The end of a text, on one line."""
-    shown = text[-length:].replace("\n", "↵").replace("\r", "")
-    return f"“{'…' * (len(text) > length)}{shown}”"
 
 
 def caption(session: Session, text: str = "", model: str = "", settings: str = "") -> list[str]:
@@ -50,7 +45,7 @@ class Figure:
 
     def copy(self) -> None:
         QGuiApplication.clipboard().setImage(self.image())
-        self.stage.bench.session.notify(Notice("Copied the figure"))
+        self.stage.bench.session.notices.replace("clipboard", "Copied the figure", "confirmation")
 
     def _ask_where(self) -> None:
         kinds = ["PNG picture (*.png)", "SVG drawing (*.svg)"]
@@ -64,7 +59,8 @@ class Figure:
                 file.write(drawing if isinstance(drawing, bytes) else _png(drawing))
 
         bench = self.stage.bench
-        bench.disk.run(write, lambda _: bench.session.notify(Notice(f"Saved {path.name}")))
+        report = partial(bench.session.notices.show, "figure", f"Saved {path.name}", "confirmation")
+        bench.disk.run("figure", write, lambda _: report())
 
     def image(self) -> QImage:
         size = self._size()

@@ -1,21 +1,18 @@
 """The File menu's questions and lists."""
 
-import time
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QMenu
 
-from smolviz.session.autosave import journals
+from smolviz.ui.dialogs.earlier_work import EarlierWorkDialog
 from smolviz.ui.dialogs.export import ExportDialog
 from smolviz.ui.dialogs.files import ask_to_open, ask_to_save
 from smolviz.ui.figures import visible_figures
 
 if TYPE_CHECKING:
     from smolviz.ui.window import Window
-
-_MOST_LISTED = 30
 
 
 class FileCommands:
@@ -24,13 +21,12 @@ class FileCommands:
         self._bench = window.bench
         self.lists = {
             "Open &recent": self._list_recent,
-            "Earlier &work": self._list_earlier,
             "&Figures": self._list_figures,
         }
 
     def open(self) -> None:
         kinds = [
-            "Sessions, lessons and text (*.smolviz *.toml *.txt *.md)",
+            "Sessions, lessons and text (*.smolviz *.autosave *.toml *.txt *.md)",
             "Any file, as a prompt (*)",
         ]
         ask_to_open(self._window.stage, self._window, "Open", kinds, self._bench.open)
@@ -48,6 +44,9 @@ class FileCommands:
         ask_to_save(
             self._window.stage, self._window, "Save", stem, ["smolviz session (*.smolviz)"], save
         )
+
+    def list_earlier(self) -> None:
+        EarlierWorkDialog(self._window.stage, self._window).open()
 
     def export(self) -> None:
         ExportDialog(self._window.stage, self._window).open()
@@ -67,12 +66,6 @@ class FileCommands:
     def _list_recent(self, menu: QMenu) -> None:
         for name in self._window.preferences.recent:
             menu.addAction(name.replace("&", "&&"), partial(self._bench.documents.open, Path(name)))
-
-    def _list_earlier(self, menu: QMenu) -> None:
-        for changed, path in journals()[:_MOST_LISTED]:
-            if path != self._bench.documents.autosave_path:
-                when = time.strftime("%d %B %Y, %H:%M:%S", time.localtime(changed))
-                menu.addAction(when, partial(self._bench.documents.recover, path))
 
     def _list_figures(self, menu: QMenu) -> None:
         for figure in visible_figures(self._window):

@@ -15,15 +15,16 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from smolviz.paths import RESOURCES
-from smolviz.session.events import Change
+from smolviz.session.events import Callback, Change
 from smolviz.session.player import SPEEDS
-from smolviz.session.preferences import ZOOMS, Preferences, ThemeName
+from smolviz.session.preferences import ZOOMS, ThemeName
 from smolviz.session.workbench import Workbench
 from smolviz.ui.actions import menus
 from smolviz.ui.arrangement import Arrangement
 from smolviz.ui.bridge import Bridge
 from smolviz.ui.dialogs.about import About
 from smolviz.ui.dialogs.models import ModelPicker
+from smolviz.ui.dialogs.question import Question
 from smolviz.ui.file_commands import FileCommands
 from smolviz.ui.look import Look
 from smolviz.ui.menus import Menus
@@ -42,7 +43,7 @@ class Window(QMainWindow):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self.bench = bench
-        self.preferences = preferences = Preferences.load()
+        self.preferences = preferences = bench.preferences
         self.presenting = False
         self.files = FileCommands(self)
         self._menus = Menus(self, menus(self), self.files.lists)
@@ -53,7 +54,7 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         if not self.restoreGeometry(self._windowed):
             self.resize((self.screen().availableSize() - _TITLE_BAR).boundedTo(QSize(1440, 900)))
-        bench.session.change_view(bars=preferences.bars)
+        bench.documents.ask = self._ask_before_leaving
         bench.player.set_pace(
             SPEEDS[min(preferences.speed_index, len(SPEEDS) - 1)], preferences.limit
         )
@@ -108,16 +109,23 @@ class Window(QMainWindow):
         self.setWindowTitle(f"{path.name} – smolviz" if path else "smolviz")
         if path:
             self.preferences.remember_file(path)
+            self.bench.save_preferences()
+
+    def _ask_before_leaving(self, reason: str, go_on: Callback) -> None:
+        answers = {"Save as…": self.files.save_as, "Discard it": go_on}
+        Question(self.stage.look, self, "This work would be lost", reason, answers).open()
 
     # Commands
 
     def set_theme(self, theme: ThemeName) -> None:
         self.preferences.theme = theme
+        self.bench.save_preferences()
         self._rebuild()
 
     def zoom_by(self, steps: int) -> None:
         index = bisect_left(ZOOMS, self.preferences.zoom) + steps
         self.preferences.zoom = ZOOMS[min(max(index, 0), len(ZOOMS) - 1)]
+        self.bench.save_preferences()
         self._rebuild()
 
     def toggle_presenting(self) -> None:
@@ -164,8 +172,26 @@ class Window(QMainWindow):
             self.bench.open(Path(url.toLocalFile()))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self._endings:
-            return
+        if self.is_open and (reasons := self.bench.at_risk()):
+            event.ignore()
+            answers = {"Save as…": self.files.save_as, "Quit anyway": self.close_regardless}
+            if reasons == self.bench.exports.unwritten():
+                del answers["Save as…"]
+            title, text = "Not everything is written", "\n\n".join(reasons)
+            Question(self.stage.look, self, title, text, answers).open()
+        elif self.is_open:
+            self.hide()
+            self._shut_down()
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self._endings)
+
+    def close_regardless(self) -> None:
+        self._shut_down()
+        self.close()
+
+    def _shut_down(self) -> None:
         while self._endings:
             self._endings.pop()()
         QGuiApplication.styleHints().colorSchemeChanged.disconnect(self._rebuild)
@@ -177,10 +203,6 @@ class Window(QMainWindow):
             SPEEDS.index(bench.player.speed),
             bench.player.limit,
         )
-        if not bench.course.lesson:
-            preferences.bars = bench.session.view.bars
-        self.hide()
         self._redraws.end()
         self._bridge.close()
-        preferences.save()
         bench.close()

@@ -63,13 +63,16 @@ def _grow_tree(driver, count):
 
 def _trees(timer, folder, count):
     driver, documents = timer.driver, timer.driver.bench.documents
+    exports = driver.bench.exports
     _grow_tree(driver, count)
     runs = [transcript(end) for end in driver.session.work.tree.ends()]
     timer.time("Save 1,000 steps", lambda: documents.save(folder / "t.smolviz", replace=True))
     for layout in ("tokens", "candidates"):
         timer.time(
             f"Export them as {layout}",
-            lambda layout=layout: documents.export_steps(folder / "t.csv", layout, runs),
+            lambda layout=layout: exports.write(
+                exports.table_of(layout, runs), folder / "t.csv", "comma"
+            ),
         )
     driver.press("Ctrl+N")
     timer.time("Open them", lambda: documents.open(folder / "t.smolviz"))

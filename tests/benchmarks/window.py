@@ -103,7 +103,7 @@ def runs(driver):
         driver, lambda: driver.click("Run", settle=False), lambda: not made.running
     )
     driver.tab("Next token")
-    return sum(len(run.picks) for run in made.runs) / seconds
+    return sum(len(run.picks) for run in made.shown.runs) / seconds
 
 
 def keystrokes(driver):

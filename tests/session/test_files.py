@@ -10,12 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from smolviz.errors import SmolvizError
-from smolviz.session import saved
-from smolviz.session.autosave import Journal
 from smolviz.session.lesson_file import BUILT_IN, Page, append_page, read_lesson
+from smolviz.session.saving.contents import Snapshot
+from smolviz.session.saving.reader import read
+from smolviz.session.saving.writer import encode
 from smolviz.session.tables import steps_table
 from smolviz.session.tree import branches, transcript
-from tests.expected import CAPITAL, FIXTURES
+from tests.expected import CAPITAL, FIXTURES, saved_work
 
 SESSION = FIXTURES / "version-1.smolviz"
 LESSON = FIXTURES / "version-1.toml"
@@ -27,20 +28,35 @@ def texts(work):
 
 
 def test_version_1_opens_whole():
-    work, settings = saved.read(SESSION)
+    workspace = read(SESSION).contents.workspace
+    work, settings = workspace.work, workspace.settings
     assert texts(work) == [f"{CAPITAL} the city of Paris", f"{CAPITAL} Paris."]
     assert [step.pick.forced for step in work.steps] == [True, False]
     assert (settings.seed, len(work.prompt.verdicts)) == (2, 4)
-    assert texts(Journal(FIXTURES / "version-1.autosave").read()[0]) == texts(work)
+    assert texts(saved_work(FIXTURES / "version-1.autosave")) == texts(work)
     (page,) = read_lesson(LESSON).pages
     assert (page.force, page.steps, page.pin, page.settings.seed) == ((7042,), 1, (" the",), 2)
+
+
+@pytest.mark.parametrize("name", ["version-2.smolviz", "version-2.autosave"])
+def test_version_2_opens_whole(name):
+    contents = read(FIXTURES / name).contents
+    first = contents.workspaces[0]
+    assert [len(transcript(end).picks) for end in first.work.tree.ends()] == [2, 0]
+    assert (first.work.prompt.text, first.settings.top_k) == ("5 €", 5)
+    assert (first.view.temperatures, first.view.compare_with) == ("0, 1", "toy-early")
+    assert list(first.pins.values()) == [(40,)]
+    (experiment,) = first.experiments
+    assert experiment.finished and [len(each.picks) for each in experiment.transcripts()] == [3, 3]
+    if name.endswith(".smolviz"):
+        assert (contents.lesson.title, contents.page) == ("Two pages", 1)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_files_that_an_editor_saved_again(tmp_path, encoding):
     text = json.dumps(json.loads(SESSION.read_bytes()), indent=2)
     (tmp_path / "s").write_text(text, encoding, newline="\r\n")
-    assert texts(saved.read(tmp_path / "s")[0]) == texts(saved.read(SESSION)[0])
+    assert texts(saved_work(tmp_path / "s")) == texts(saved_work(SESSION))
     (tmp_path / "l").write_text(LESSON.read_text("utf-8"), encoding, newline="\r\n")
     assert read_lesson(tmp_path / "l") == read_lesson(LESSON)
 
@@ -53,7 +69,8 @@ def test_files_that_an_editor_saved_again(tmp_path, encoding):
         (lambda data: b"\x89PNG\0\0\0\r", "not a text file"),
         (lambda data: b"[" * 100_000, "damaged"),
         (lambda data: b'{"name": "something else"}', "not a smolviz session"),
-        (lambda data: b'{"format": "smolviz-session", "version": 2}', "newer smolviz"),
+        (lambda data: b'{"format": "smolviz-session", "version": 3}', "newer smolviz"),
+        (lambda data: data.replace(b'"chat"', b'"messages":[],"chat"'), "unknown field `messages`"),
         (
             lambda data: data.replace(b'"temperature":0.8', b'"temperature":-3'),
             "temperature must be",
@@ -63,21 +80,21 @@ def test_files_that_an_editor_saved_again(tmp_path, encoding):
 def test_a_bad_session_file_is_named_and_left_alone(tmp_path, change, cause):
     (path := tmp_path / "bad.smolviz").write_bytes(data := change(SESSION.read_bytes()))
     with pytest.raises(SmolvizError, match=f"bad.smolviz.*{cause}"):
-        saved.read(path)
+        read(path)
     assert path.read_bytes() == data
 
 
 def test_an_oversized_file_is_refused_unread(tmp_path):
     with (tmp_path / "big.smolviz").open("wb") as file:
-        file.truncate(600_000_000)
-    with pytest.raises(SmolvizError, match=r"600,000,000 bytes.*500,000,000"):
-        saved.read(tmp_path / "big.smolviz")
+        file.truncate(1_200_000_000)
+    with pytest.raises(SmolvizError, match=r"1,200,000,000 bytes.*1,000,000,000"):
+        read(tmp_path / "big.smolviz")
 
 
 def test_an_autosave_cut_off_in_its_last_line(tmp_path):
     whole = FIXTURES / "version-1.autosave"
-    (tmp_path / "a").write_bytes(whole.read_bytes() + b'{"format":"smolv')
-    assert texts(Journal(tmp_path / "a").read()[0]) == texts(Journal(whole).read()[0])
+    (tmp_path / "a.autosave").write_bytes(whole.read_bytes() + b'{"format":"smolv')
+    assert texts(saved_work(tmp_path / "a.autosave")) == texts(saved_work(whole))
 
 
 @pytest.mark.parametrize(
@@ -121,22 +138,41 @@ def mutate(data, content):
     return content
 
 
-@settings(max_examples=600)
+def every_text(contents):
+    found = []
+    for _, workspace in sorted(contents.workspaces.items()):
+        assert branches(workspace.work.tree)
+        found += map(transcript, workspace.work.tree.ends())
+        for experiment in workspace.experiments:
+            assert experiment.describe_settings()
+            found += experiment.transcripts()
+    return found
+
+
+@pytest.mark.parametrize(
+    "name", ["version-1.smolviz", "version-2.smolviz", "version-1.autosave", "version-2.autosave"]
+)
+@settings(max_examples=400)
 @given(st.data())
-def test_a_fuzzed_session_is_refused_or_fully_usable(data):
+def test_a_fuzzed_session_is_refused_or_fully_usable(tmp_path_factory, name, data):
+    lines = [
+        json.loads(line) for line in (FIXTURES / name).read_bytes().splitlines() if line.strip()
+    ]
+    mutate(data, data.draw(st.sampled_from(lines)))
+    path = tmp_path_factory.getbasetemp() / name
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
     try:
-        work, settings = saved.decode(
-            [json.dumps(mutate(data, json.loads(SESSION.read_bytes())))], "x"
-        )
+        contents = read(path).contents
     except SmolvizError:
         return
+    found = every_text(contents)
     for layout in ("tokens", "candidates"):
-        header, *rows = steps_table(layout, map(transcript, work.tree.ends()), 10)
+        header, *rows = steps_table(layout, found, 10)
         assert {len(row) for row in rows} <= {len(header)}
-    assert branches(work.tree)
-    assert texts(saved.decode([saved.encode(saved.Snapshot.of(work, settings))], "x")[0]) == texts(
-        work
-    )
+    (again := path.with_name("again.smolviz")).write_bytes(encode(Snapshot(contents)))
+    assert [each.text() for each in every_text(read(again).contents)] == [
+        each.text() for each in found
+    ]
 
 
 @settings(max_examples=300)

@@ -13,10 +13,11 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.draw import draw
 from smolviz.sampling.prediction import Prediction
-from smolviz.session.autosave import Journal
-from smolviz.session.saved import Snapshot
+from smolviz.session.saving.document import Document
+from smolviz.session.saving.journal import Journal
 from smolviz.session.tree import Step, descendants, transcript
 from smolviz.session.workbench import Workbench
+from tests.expected import saved_work
 
 numbers = st.integers(0, 10_000)
 
@@ -136,8 +137,9 @@ class Walk(RuleBasedStateMachine):
 
     @invariant()
     def the_autosave_reads_back(self):
-        self.journal.write(Snapshot.of(self.session.work, self.session.settings))
-        assert outline(self.journal.read()[0]) == outline(self.session.work)
+        document = Document(self.bench.documents.current.contents, self.journal)
+        document.autosave(document.snapshot())
+        assert outline(saved_work(self.journal.path)) == outline(self.session.work)
 
 
 TestWalk = Walk.TestCase

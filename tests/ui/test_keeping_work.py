@@ -8,10 +8,9 @@ from collections import Counter
 
 import pytest
 
-from smolviz.session import saved
-from smolviz.session.autosave import Journal, journals
+from smolviz.session.saving.journal import journals
 from smolviz.session.tree import transcript
-from tests.expected import CAPITAL, FIXTURES
+from tests.expected import CAPITAL, FIXTURES, saved_work
 from tests.made_up import toy_copy
 
 
@@ -105,7 +104,8 @@ def test_new_keeps_unsaved_work_under_earlier_work(launch):
     before = picks(app.session.work)
     app.press("Ctrl+N")
     assert not app.session.work.steps
-    app.menu("Earlier work", entry=0)
+    app.earlier_work()
+    app.answer("Open")
     assert picks(app.session.work) == before
 
 
@@ -119,7 +119,7 @@ def test_two_windows_never_overwrite_each_other(launch, tmp_path):
     first.click("Step", times=2)
     first.press("Ctrl+S")
     assert "changed by another window" in first.problem
-    assert len(saved.read(tmp_path / "version-1.smolviz")[0].steps) == 3
+    assert len(saved_work(tmp_path / "version-1.smolviz").steps) == 3
     second.close()
     first.close()
     assert sorted(len(launch().session.work.steps) for _ in range(2)) == [3, 4]
@@ -136,7 +136,7 @@ def test_a_home_that_cannot_be_written(launch, tmp_path, monkeypatch):
     assert "SMOLVIZ_CACHE_DIR" in app.texts()
     app.press("Ctrl+S")
     app.answer_file_dialog(tmp_path / "kept.smolviz")
-    assert len(saved.read(tmp_path / "kept.smolviz")[0].steps) == 1
+    assert len(saved_work(tmp_path / "kept.smolviz").steps) == 1
 
 
 PLAY_UNTIL_KILLED = """
@@ -167,7 +167,7 @@ def test_a_killed_process_loses_at_most_two_seconds(qapp, tmp_path, while_):
         process.kill()
         killed = time.time()
     safe = max(int(count) for when, count in log if float(when) < killed - 2)
-    ((_, journal),) = journals()
-    assert len(Journal(journal).read()[0].steps) >= safe > 20
-    on_file = len(saved.read(tmp_path / "s.smolviz")[0].steps)
+    (journal,) = journals()
+    assert len(saved_work(journal.path).steps) >= safe > 20
+    on_file = len(saved_work(tmp_path / "s.smolviz").steps)
     assert on_file >= safe or while_ == "playing"

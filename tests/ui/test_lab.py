@@ -80,7 +80,7 @@ def test_runs_side_by_side(app, cli, tmp_path):
     app.enter("Seed", 1)
     app.tab("Runs")
     app.click("Run")
-    runs = app.bench.runs.runs
+    runs = app.bench.runs.shown.runs
     assert [(run.settings.temperature, run.settings.seed) for run in runs] == [
         (0, 1),
         (0.8, 2),
@@ -105,8 +105,8 @@ def test_runs_side_by_side(app, cli, tmp_path):
 def test_runs_can_be_cancelled_and_refuse_bad_plans(app):
     app.tab("Runs")
     for typed, cause in [
-        ("0,8", "one temperature or several"),
-        ("hot", "must be numbers"),
+        ("0,8", "one number or several"),
+        ("hot", "must be a number"),
         ("11", "0 to 10"),
     ]:
         app.enter("Temperatures", typed)
@@ -115,9 +115,9 @@ def test_runs_can_be_cancelled_and_refuse_bad_plans(app):
     app.enter("Runs each", 32)
     app.enter("Tokens per run", 500)
     app.click("Run", settle=False)
-    wait_until(lambda: app.bench.runs.runs[0].picks and "Cancel" in app.texts())
+    wait_until(lambda: app.bench.runs.shown.runs[0].picks and "Cancel" in app.texts())
     app.click("Cancel")
-    assert len(app.bench.runs.runs) == 64 and len(app.bench.runs.runs[0].picks) < 500
+    assert len(app.bench.runs.shown.runs) == 64 and len(app.bench.runs.shown.runs[0].picks) < 500
 
 
 def test_surprise(app):

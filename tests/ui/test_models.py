@@ -114,7 +114,7 @@ def test_an_export_runs_and_says_what_it_cannot_show(launch):
     )
     app.tab("Runs")
     app.click("Run")
-    assert all(run.picks for run in app.bench.runs.runs)
+    assert all(run.picks for run in app.bench.runs.shown.runs)
     app.tab("Inside")
     assert any("only its final scores" in label.text() for label in app.controls(QLabel))
 

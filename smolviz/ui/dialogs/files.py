@@ -1,17 +1,20 @@
 """Asking for a file. The dialogs do not block, so the model keeps running behind them."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QLocale, Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from smolviz.session.tables import Table
+from smolviz.session.tables import Separators, Table
+from smolviz.session.tree import Prompt
 from smolviz.ui.panel import Stage
 
 Then = Callable[[Path], object]
-CSV = ["CSV table (*.csv)"]
+SEPARATORS: dict[Separators, str] = {
+    "comma": "Commas, with decimal points",
+    "semicolon": "Semicolons, with decimal commas",
+}
 
 
 def _dialog(
@@ -49,7 +52,7 @@ def ask_to_save(
     then: Then,
     *,
     appending: bool = False,
-) -> None:
+) -> QFileDialog:
     def suffix(kind: str) -> str:
         return kind.rpartition("*.")[2].rstrip(")")
 
@@ -60,8 +63,25 @@ def ask_to_save(
     dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(suffix(kind)))
     dialog.selectFile(f"{stem}.{suffix(kinds[0])}")
     dialog.open()
+    return dialog
 
 
-def ask_to_export(stage: Stage, parent: QWidget, stem: str, table: Table) -> None:
-    export = partial(stage.bench.documents.export, table=table)
-    ask_to_save(stage, parent, "Export CSV", stem, CSV, export)
+def usual_separators(stage: Stage) -> Separators:
+    """As last chosen, or else what a spreadsheet expects in the system's language."""
+    local: Separators = "semicolon" if QLocale().decimalPoint() == "," else "comma"
+    return stage.preferences.separators or local
+
+
+def ask_to_export(
+    stage: Stage, parent: QWidget, stem: str, table: Table, prompts: Sequence[Prompt] = ()
+) -> None:
+    usual = usual_separators(stage)
+    order = sorted(SEPARATORS, key=lambda each: each != usual)
+    kinds = {f"CSV: {SEPARATORS[each].lower()} (*.csv)": each for each in order}
+
+    def export(path: Path) -> None:
+        if (chosen := kinds.get(dialog.selectedNameFilter(), usual)) != usual:
+            stage.preferences.separators = chosen
+        stage.bench.exports.write(table, path, chosen, prompts)
+
+    dialog = ask_to_save(stage, parent, "Export CSV", stem, list(kinds), export)

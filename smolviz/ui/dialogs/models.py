@@ -48,7 +48,7 @@ class ModelPicker(QDialog):
         self.resize(look.px(860), look.px(430))
         self.finished.connect(self._note_closed)
         self._show_choice()
-        stage.bench.disk.run(inventory, self._show_stock)
+        stage.bench.disk.run("model list", inventory, self._show_stock)
 
     def _note_closed(self) -> None:
         self._open = False
@@ -103,5 +103,5 @@ class ModelPicker(QDialog):
 
     def _free_space(self) -> None:
         if stock := self._current():
-            self._stage.bench.disk.run(partial(free_space, stock.entry.name))
-            self._stage.bench.disk.run(inventory, self._show_stock)
+            self._stage.bench.disk.run("free space", partial(free_space, stock.entry.name))
+            self._stage.bench.disk.run("model list", inventory, self._show_stock)

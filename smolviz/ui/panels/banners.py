@@ -1,6 +1,7 @@
 """Messages that wait for an answer without blocking anything."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QProgressBar
 from smolviz.model.catalog import CATALOG, title_of
 from smolviz.numbers import file_size
 from smolviz.session.events import Change
+from smolviz.session.notices import Notice
 from smolviz.session.slot import ModelSlot
 from smolviz.ui.look import Look
 from smolviz.ui.panel import Panel, Stage
@@ -83,14 +85,31 @@ class Banners(Panel):
         self._models = ModelBanners(
             look, session.models, self._toys[:1], [self._toys[1], self._carry_on]
         )
-        dismiss = Button("OK", "Hide this message.", lambda: session.notify(None))
-        self._problem = Banner(look, "problem", [dismiss])
+        self._notices: dict[Notice, Banner] = {}
         start = Button.of(stage.actions["lesson"], "Start the lesson")
         self._offer = Banner(
             look, "info", [start, Button("Not now", "It is also under Help.", self._decline)]
         )
-        self._banners = self._models.loading, self._models.failure, self._problem, self._offer
-        self.setLayout(column(look, *(banner.frame for banner in self._banners)))
+        models = self._models.loading, self._models.failure
+        self._column = column(look, *(banner.frame for banner in (*models, self._offer)))
+        self.setLayout(self._column)
+
+    def _show_notices(self) -> None:
+        notices = self.session.notices
+        for notice in self._notices.keys() - notices.showing:
+            frame = self._notices.pop(notice).frame
+            frame.hide()
+            frame.deleteLater()
+        for notice in notices.showing:
+            if notice.is_banner and notice not in self._notices:
+                if notice.kind == "alarm":
+                    button = Button.of(self.stage.actions["save_as"], "Save as…")
+                else:
+                    button = Button("OK", "Hide this message.", partial(notices.dismiss, notice))
+                style = "info" if notice.kind == "caveat" else "problem"
+                banner = self._notices[notice] = Banner(self.look, style, [button])
+                self._column.addWidget(banner.frame)
+                banner.say(notice.text)
 
     def _decline(self) -> None:
         self.stage.preferences.lesson_offered = True
@@ -107,13 +126,11 @@ class Banners(Panel):
             self._carry_on.say(
                 f"Use the prompt with {session.model.title}"[:60] if read_only else "OK"
             )
-        notice = session.notice
-        self._problem.say(notice.text if notice and notice.is_problem else "")
+        self._show_notices()
         preferences.lesson_offered |= self.bench.course.lesson is not None
-        others = any(not banner.frame.isHidden() for banner in self._banners[:-1])
+        banners = self._models.loading, self._models.failure, *self._notices.values()
+        others = any(not banner.frame.isHidden() for banner in banners)
         quiet = preferences.lesson_offered or self.stage.presenting or others
         offer = "New here? Press Step to see one token picked, or take a short guided lesson."
         self._offer.say("" if quiet else offer)
-        layout = self.layout()
-        assert layout
-        layout.setContentsMargins(0, 0, 0, self.look.px(10) if others or not quiet else 0)
+        self._column.setContentsMargins(0, 0, 0, self.look.px(10) if others or not quiet else 0)

@@ -10,7 +10,8 @@ from smolviz.model.catalog import title_of
 from smolviz.numbers import counted, joint_chance
 from smolviz.session.events import Change
 from smolviz.session.tree import Branch, Prompt, Step, branches
-from smolviz.ui.figures import give_menu, quoted_end
+from smolviz.text import quoted_end
+from smolviz.ui.figures import give_menu
 from smolviz.ui.panel import Panel, Stage
 from smolviz.ui.widgets.basics import Button, column, described, row
 from smolviz.ui.widgets.cells import Cells
@@ -42,8 +43,8 @@ class BranchesPanel(Panel):
             self.session.go_to(place)
 
     def _delete(self, index: int) -> None:
-        place = self.branches[index].places[0]
-        if self.session.work.tree.holds(place) and (place.children or isinstance(place, Step)):
+        place, tree = self.branches[index].places[0], self.session.work.tree
+        if tree.holds(place) and (place.children or tree.prompts != [place]):
             self.session.delete(place)
 
     def _fill_menu(self, menu: QMenu, point: QPoint) -> None:

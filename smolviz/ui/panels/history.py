@@ -1,6 +1,7 @@
 """The right-hand card: the steps or the branches, over the text so far."""
 
 from smolviz.session.events import Change
+from smolviz.session.view import HistoryPage
 from smolviz.ui.pages import Page, Pages
 from smolviz.ui.panel import Panel, Stage
 from smolviz.ui.panels.branches import BranchesPanel
@@ -8,22 +9,21 @@ from smolviz.ui.panels.steps import StepsPanel
 from smolviz.ui.panels.text_so_far import TextSoFarPanel
 from smolviz.ui.widgets.basics import Choices, column, label, row, rule
 
-_PAGES = (
-    Page("Steps", "One row for each generated token.", StepsPanel),
-    Page("Branches", "Every way that you have gone, from every prompt.", BranchesPanel),
-)
+_PAGES: dict[HistoryPage, Page] = {
+    "steps": Page("Steps", "One row for each generated token.", StepsPanel),
+    "branches": Page("Branches", "Every way that you have gone, from every prompt.", BranchesPanel),
+}
 
 
 class HistoryPanel(Panel):
-    follows = Change(0)
+    follows = Change.VIEW
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)
         self.setObjectName("card")
         look = self.look
-        self._index = 0
         self._pages = Pages(stage)
-        self._choices = Choices((page[:2] for page in _PAGES), self._turn_to)
+        self._choices = Choices((page[:2] for page in _PAGES.values()), self._turn_to)
         head = row(
             look,
             label("History", "title"),
@@ -36,9 +36,9 @@ class HistoryPanel(Panel):
         self.setLayout(column(look, head, (body, 7), rule(), (TextSoFarPanel(stage), 3), gap=4))
 
     def _turn_to(self, index: int) -> None:
-        self._index = index
-        self.redraw()
+        self.session.change_view(history=list(_PAGES)[index])
 
     def redraw(self) -> None:
-        self._choices.show_chosen(self._index)
-        self._pages.turn_to(_PAGES[self._index].make)
+        page = self.session.view.history
+        self._choices.show_chosen(list(_PAGES).index(page))
+        self._pages.turn_to(_PAGES[page].make)

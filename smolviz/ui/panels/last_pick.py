@@ -4,9 +4,10 @@ from smolviz.sampling.draw import Pick, Shortlist, shortlist
 from smolviz.sampling.settings import Settings
 from smolviz.session.ahead import Coming
 from smolviz.session.events import Change
+from smolviz.text import quoted_end
 from smolviz.ui.charts.bar_layout import Content
 from smolviz.ui.charts.bars import BarChart
-from smolviz.ui.figures import caption, figure, quoted_end
+from smolviz.ui.figures import caption, figure
 from smolviz.ui.panel import Panel, Stage
 from smolviz.ui.panels.candidates import candidate_bars
 from smolviz.ui.widgets.basics import Button, Caption, column, row, scrolling

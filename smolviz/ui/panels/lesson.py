@@ -25,13 +25,18 @@ class LessonPanel(Panel):
         )
         self._scroll = scrolling(page)
         leave = Button(
-            "Leave", "Close the lesson and return to your own work.", course.leave, "quiet"
+            "Leave",
+            "Return to your own work. The lesson is kept as it is.",
+            self.bench.documents.leave_lesson,
+            "quiet",
         )
+        tip = "Set this page up again as the lesson has it. The steps and runs made on it are kept."
+        restart = Button("Reset page", tip, course.restart_page, "quiet")
         self._previous = Button.of(stage.actions["previous_page"], "Previous")
         self._next = Button("Next", "Go on (Alt+Right).", course.go_on, "primary")
         head, foot = (
             row(look, (self._place, 1), leave),
-            row(look, self._previous, None, self._next, margins=(0, 0, 4, 0)),
+            row(look, self._previous, None, restart, None, self._next, gap=0, margins=(0, 0, 4, 0)),
         )
         self.setLayout(column(look, head, (self._scroll, 1), foot, margins=(14, 8, 8, 10)))
 

@@ -22,7 +22,7 @@ class NextTokenPanel(Panel):
         charts = row(look, (NextChartPanel(stage), 11), (self._last, 9), gap=10)
         limits = FEWEST_BARS, MOST_CANDIDATES
         self._bars = NumberField(
-            "Bars", "How many tokens the charts list.", limits, lambda bars: change(bars=bars)
+            self.session.notices, "Bars", "How many tokens the charts list.", limits, self._set_bars
         )
         self._bars.setFixedWidth(look.px(38))
         tip = "Give each tenfold step the same width, so that tiny chances can be seen."
@@ -36,6 +36,11 @@ class NextTokenPanel(Panel):
         self._roll = RollPanel(stage)
         self.setLayout(column(look, (charts, 1), self._roll, footer, gap=4))
         footer.setVisible(not stage.presenting)
+
+    def _set_bars(self, count: int) -> None:
+        self.session.change_view(bars=count)
+        if not self.bench.course.lesson:
+            self.stage.preferences.bars = count
 
     def redraw(self) -> None:
         view = self.session.view

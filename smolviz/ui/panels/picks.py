@@ -30,7 +30,11 @@ class PicksPanel(Panel):
         options = ((f"{count:,}", f"Draw {counted(count, 'time')}.") for count in _COUNTS)
         self._choices = Choices(options, lambda index: self._draw(_COUNTS[index]))
         self._count = NumberField(
-            "Number of picks", "Any number up to a million.", (1, MOST_PICKS), self._draw
+            self.session.notices,
+            "Number of picks",
+            "Any number up to a million.",
+            (1, MOST_PICKS),
+            self._draw,
         )
         self._count.setFixedWidth(look.px(72))
         self._title = Caption(look, size=15, bold=True)
@@ -75,7 +79,9 @@ class PicksPanel(Panel):
         )
         if (wanted := (session.settings.seed, count)) != self._wanted:
             self._wanted = wanted
-            self.bench.disk.run(partial(sorted_rolls, *wanted), partial(self._keep_rolls, wanted))
+            self.bench.disk.run(
+                "rolls", partial(sorted_rolls, *wanted), partial(self._keep_rolls, wanted)
+            )
         if why := self.why_empty():
             self._tallies = []
             self.chart.show_nothing(why)

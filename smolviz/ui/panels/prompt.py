@@ -10,6 +10,7 @@ from smolviz.numbers import counted, percent
 from smolviz.sampling.prediction import Floats
 from smolviz.session.ahead import Coming
 from smolviz.session.events import Change
+from smolviz.session.examples import EXAMPLES
 from smolviz.session.inside import attention_shares
 from smolviz.session.view import Colouring
 from smolviz.text import check_length
@@ -21,18 +22,6 @@ from smolviz.ui.widgets.basics import Button, Caption, Switch, column, described
 from smolviz.ui.widgets.chips import Chip, Chips
 from smolviz.ui.widgets.editor import Editor
 
-EXAMPLES = {
-    "A fact": "The capital of France is",
-    "Wide open": "My favourite thing in the world is",
-    "Nearly certain": "Once upon a",
-    "A story": "The lighthouse keeper opened the door and saw",
-    "A pattern": "Monday, Tuesday, Wednesday,",
-    "Reading back": "Mia gave the key to Tom. Tom thanked",
-    "Arithmetic": "2 + 2 = 4\n3 + 5 = 8\n7 + 6 =",
-    "Code": "def fibonacci(n):\n    if n <",
-    "One character, three tokens": "I passed the exam 😊",
-    "For the toy": "'Where are you going?' said",
-}
 _MOST_BITS = 16
 
 
@@ -180,7 +169,7 @@ class PromptPanel(Panel):
         count = self._count_with(len(work.steps))
         news = f"Stopped: {stopped}." if stopped else "" if work.steps else work.prompt.hint
         if not work.steps and not news and len(work.tree.prompts) > 1:
-            self._count.say(f"{count}  ·  earlier generations are kept under Branches")
+            self._count.say(f"{count}  ·  other texts are kept under Branches")
         else:
             self._count.say(
                 "  ·  ".join(filter(None, (count, news))), self.look.second if news else None

@@ -1,24 +1,30 @@
 """Several continuations, streaming side by side."""
 
 import math
-import re
 
+from msgspec.structs import replace
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPen, QTextCharFormat, QTextLayout
 from PySide6.QtWidgets import QLineEdit
 
-from smolviz.errors import SmolvizError
 from smolviz.model.catalog import title_of
+from smolviz.numbers import counted
+from smolviz.parsing import parse_numbers
+from smolviz.sampling.settings import RANGES
 from smolviz.sampling.statistics import find_loop
 from smolviz.session.events import Change
-from smolviz.session.runs import MOST_RUNS, summarise
+from smolviz.session.experiment import MOST_RUN_LENGTH, MOST_RUNS, Experiment, Run, summarise
+from smolviz.session.view import LONGEST_FIELD
+from smolviz.text import quoted_end
 from smolviz.ui.charts.plots import Line, LinePlot
 from smolviz.ui.dialogs.export import ExportDialog
+from smolviz.ui.dialogs.question import Question
 from smolviz.ui.figures import caption, figure
 from smolviz.ui.panel import Panel, Stage
 from smolviz.ui.widgets.basics import (
     Button,
     Caption,
+    chooser,
     column,
     described,
     framed,
@@ -29,41 +35,32 @@ from smolviz.ui.widgets.basics import (
 from smolviz.ui.widgets.cells import Cells
 from smolviz.ui.widgets.number_field import NumberField
 
-_MOST_STEPS = 1000
-
-
-def _temperatures(typed: str) -> list[float]:
-    """'0, 0.8' and '0; 0,8' are two temperatures. '0,8' alone could be one or two."""
-    words = [word for word in re.split(r",?[\s;]+|,$", typed.strip()) if word]
-    if "." in typed:
-        words = [part for word in words for part in word.split(",") if part]
-    elif len(words) == 1 and "," in words[0]:
-        raise SmolvizError(f"“{typed}” could be one temperature or several. Write 0.8, or 0, 1.")
-    try:
-        return [float(word.replace(",", ".")) for word in words]
-    except ValueError as error:
-        raise SmolvizError(
-            f"Temperatures must be numbers such as 0, 0.8, not “{typed}”."
-        ) from error
+_SUBJECT = "runs"
 
 
 class RunsPanel(Panel):
-    follows = Change.RUNS | Change.SETTINGS
+    follows = Change.RUNS | Change.SETTINGS | Change.VIEW | Change.TEXT
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)
-        look = self.look
-        self._each, self._steps = 3, 48
+        look, notices, change = self.look, self.session.notices, self.session.change_view
         self._vocabulary = self.session.vocabulary
+        self._runs: list[Run] = []
         self._texts: list[str] = []
         self._shown: object = None
+        self._listed: list[Experiment] = []
+        self._stopped = True
         tip = "Temperatures to try, with commas between them. Left empty: 0 and the dial's."
-        self._temperatures = described(QLineEdit(maxLength=400), "Temperatures", tip)
+        self._temperatures = described(QLineEdit(maxLength=LONGEST_FIELD), "Temperatures", tip)
+        self._temperatures.textEdited.connect(lambda text: self._plan(temperatures=text))
         self._temperatures.returnPressed.connect(self._start)
         tip = "Runs at each temperature, each with its own seed. Temperature 0 needs only one."
-        self._each_field = NumberField("Runs each", tip, (1, MOST_RUNS), self._set_each)
+        self._each_field = NumberField(
+            notices, "Runs each", tip, (1, MOST_RUNS), lambda count: self._plan(runs_each=count)
+        )
+        tip, limits = "How long each run is.", (1, MOST_RUN_LENGTH)
         self._steps_field = NumberField(
-            "Tokens per run", "How long each run is.", (1, _MOST_STEPS), self._set_steps
+            notices, "Tokens per run", tip, limits, lambda count: self._plan(run_length=count)
         )
         self._each_field.setFixedWidth(look.px(36))
         self._steps_field.setFixedWidth(look.px(48))
@@ -109,16 +106,24 @@ class RunsPanel(Panel):
         self._export = Button(
             "Export runs…", "Save every run as a table.", self._ask_layout, "quiet"
         )
-        foot = row(look, (self._hint, 1), self._export)
-        self.setLayout(column(look, controls, (self.cards, 9), (self._plots, 4), foot, gap=4))
+        self._about = label(style="muted", wrap=True)
+        tip = "Every press of Run is kept, until you delete it."
+        self._earlier = chooser("Earlier runs", tip, [], lambda index: change(experiment=index + 1))
+        self._earlier.setSizeAdjustPolicy(self._earlier.SizeAdjustPolicy.AdjustToContents)
+        self._delete = Button("Delete…", "Delete the runs shown here.", self._confirm, "quiet")
+        foot = row(look, self._earlier, (self._hint, 1), self._delete, self._export)
+        self.setLayout(
+            column(look, controls, self._about, (self.cards, 9), (self._plots, 4), foot, gap=4)
+        )
 
-    def _set_each(self, count: int) -> None:
-        self._each = count
-        self._each_field.show_value(count)
+    def _plan(self, **values: object) -> None:
+        self.session.notices.clear(_SUBJECT)
+        self.session.change_view(**values)
 
-    def _set_steps(self, count: int) -> None:
-        self._steps = count
-        self._steps_field.show_value(count)
+    def _confirm(self) -> None:
+        text = f"{self._about.text()}\n\nThis cannot be undone."
+        answers = {"Delete": self.bench.runs.delete}
+        Question(self.look, self, "Delete these runs?", text, answers).open()
 
     def _toggle(self) -> None:
         if self.bench.runs.running:
@@ -127,8 +132,11 @@ class RunsPanel(Panel):
             self._start()
 
     def _start(self) -> None:
-        typed = self._temperatures.text().strip() or self._temperatures.placeholderText()
-        self.bench.runs.start(list(dict.fromkeys(_temperatures(typed))), self._each, self._steps)
+        view = self.session.view
+        typed = view.temperatures.strip() or self._temperatures.placeholderText()
+        with self.session.notices.attempt(_SUBJECT):
+            listed = parse_numbers(typed, "Each temperature", RANGES["temperature"])
+            self.bench.runs.start(list(dict.fromkeys(listed)), view.runs_each, view.run_length)
 
     def _choose(self, index: int) -> None:
         self.cards.current = index
@@ -141,46 +149,82 @@ class RunsPanel(Panel):
         ExportDialog(self.stage, self, runs=True).open()
 
     def _captions(self) -> list[str]:
-        runs = self.bench.runs
-        if not runs.runs:
+        if not (shown := self.bench.runs.shown):
             return caption(self.session)
-        start, settings = runs.start_text(), runs.runs[0].settings.describe().partition(", ")[2]
-        return caption(
-            self.session,
-            start.text(),
-            title_of(start.prompt.model.name),
-            f"{len(runs.runs)} runs, {settings} and up",
-        )
+        about = f"{self._state(shown).lower()}, {shown.describe_settings()}"
+        model = title_of(shown.start.prompt.model.name)
+        return caption(self.session, shown.start.text(), model, about)
 
     def _tip(self, index: int) -> str:
-        run = self.bench.runs.runs[index]
-        return f"{run.settings.describe()}. Click to open it in the main view."
+        return f"{self._runs[index].settings.describe()}. Click to open it in the main view."
+
+    def _state(self, experiment: Experiment) -> str:
+        runs = f"{counted(len(experiment.runs), 'run')} of {counted(experiment.length, 'token')}"
+        if experiment is self.bench.runs.running:
+            return f"Running: {runs}"
+        return f"{'Finished' if experiment.finished else 'Cancelled'}: {runs}"
+
+    def _describe(self, experiment: Experiment) -> str:
+        session, start = self.session, experiment.start
+        tokens = (*start.prompt.tokens, *(pick.token for pick in start.picks))
+        first = experiment.runs[0].settings
+        same = {
+            "model": start.prompt.model.name == session.work.prompt.model.name,
+            "text": tokens == session.work.context
+            or start.text() == session.work.transcript().text(),
+            "settings": first == replace(session.settings, temperature=first.temperature),
+        }
+        changed = " and ".join(name for name, is_same in same.items() if not is_same)
+        return (
+            f"{self._state(experiment)} after {quoted_end(start.text())}. "
+            f"{title_of(start.prompt.model.name)}, {experiment.describe_settings()}."
+        ) + (f" You have changed the {changed} since." if changed else "")
 
     def redraw(self) -> None:
-        runs = self.bench.runs
+        runs, view, shown = self.bench.runs, self.session.view, self.bench.runs.shown
         self._temperatures.setPlaceholderText(f"0, {self.session.settings.temperature:g}")
-        self._each_field.show_value(self._each)
-        self._steps_field.show_value(self._steps)
+        if view.temperatures != self._temperatures.text():
+            self._temperatures.setText(view.temperatures)
+        self._each_field.show_value(view.runs_each)
+        self._steps_field.show_value(view.run_length)
         self._go.say("Cancel" if runs.running else "Run")
-        self._export.setEnabled(bool(runs.runs))
-        made = sum(len(run.picks) for run in runs.runs)
-        if (state := (runs.runs, made, runs.running, self.size())) != self._shown:
+        self._export.setEnabled(bool(shown))
+        for control in (self._about, self._delete):
+            control.setVisible(bool(shown))
+        self._about.setText(self._describe(shown) if shown else "")
+        self._list_earlier()
+        made = shown.token_count if shown else 0
+        if (state := (shown, made, runs.running, self.size())) != self._shown:
             self._shown = state
-            self._show_runs(made)
+            self._show_runs(shown, made)
 
-    def _show_runs(self, made: int) -> None:
-        look, runs = self.look, self.bench.runs
-        columns = max(1, min(self.width() // look.px(230), len(runs.runs), 4))
-        columns = 2 if (columns, len(runs.runs)) == (3, 4) else columns
-        self._vocabulary = runs.start_text().prompt.model.vocabulary
-        self._texts = [self._vocabulary.text(run.tokens).replace("\n", "↵") for run in runs.runs]
+    def _list_earlier(self) -> None:
+        runs = self.bench.runs
+        self._earlier.setVisible(len(runs.experiments) > 1)
+        if runs.experiments != self._listed:
+            self._listed = list(runs.experiments)
+            self._earlier.clear()
+            for number, each in enumerate(self._listed, 1):
+                text = quoted_end(each.start.text(), 24)
+                self._earlier.addItem(f"{number} of {len(self._listed)}: {text}")
+        if runs.shown:
+            self._earlier.setCurrentIndex(self._listed.index(runs.shown))
+
+    def _show_runs(self, shown: Experiment | None, made: int) -> None:
+        look, runs = self.look, shown.runs if shown else []
+        columns = max(1, min(self.width() // look.px(230), len(runs), 4))
+        columns = 2 if (columns, len(runs)) == (3, 4) else columns
+        self._runs, self._stopped = runs, shown is not self.bench.runs.running
+        if shown:
+            self._vocabulary = shown.start.prompt.model.vocabulary
+        self._texts = [self._vocabulary.text(run.tokens).replace("\n", "↵") for run in runs]
         longest = look.face(13).metrics.horizontalAdvance(max(self._texts, key=len, default=""))
         # Wrapping at words wastes the end of each line.
         lines = math.ceil(1.2 * longest / max(1, self.width() / columns - look.px(34)) + 0.3)
-        self.cards.show_cells(len(runs.runs), look.px(40 + 17 * max(2, lines)), columns)
+        self.cards.show_cells(len(runs), look.px(40 + 17 * max(2, lines)), columns)
         self._hint.say(f"{made:,} tokens. Click a run to open it." if made else "")
-        self._plots.setVisible(bool(runs.runs) and self.height() > look.px(300))
-        summaries = [] if runs.running else summarise(runs.runs)
+        self._plots.setVisible(bool(runs) and self.height() > look.px(300))
+        summaries = summarise(runs) if self._stopped else []
         if summaries or self._bits.lines:
             across = [each.temperature for each in summaries]
             repeats = Line(
@@ -196,23 +240,23 @@ class RunsPanel(Panel):
             self._bits.show_lines([bits] if summaries else [])
 
     def _paint_card(self, painter: QPainter, cell: QRectF, index: int) -> None:
-        look, runs = self.look, self.bench.runs.runs
-        if index >= min(len(runs), len(self._texts)):
-            return
-        run, card = runs[index], cell.adjusted(1, 1, -look.px(6), -look.px(6))
+        look, run = self.look, self._runs[index]
+        card = cell.adjusted(1, 1, -look.px(6), -look.px(6))
         painter.setPen(QPen(look.accent if index == self.cards.current else look.line, 1))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRoundedRect(card, look.px(7), look.px(7))
         inside = card.adjusted(look.px(9), look.px(27), -look.px(9), -look.px(3))
         temperature, y = run.settings.temperature, card.top() + look.px(15)
         title = f"T {temperature:g}, " + (f"seed {run.settings.seed}" if temperature else "greedy")
+        title += ", cut short" * (self._stopped and not run.finished)
         look.face(12, bold=True).draw(painter, title, inside.left(), y, look.muted)
         text = self._texts[index]
         layout = QTextLayout(text, look.face(13).font)
         if loop := find_loop(run.tokens):
-            look.face(12).draw(
-                painter, f"loops from token {loop.start + 1}", inside.right(), y, look.pick, 1
-            )
+            note = f"loops from token {loop.start + 1}"
+            room = inside.width() - look.face(12, bold=True).width(title) - look.px(8)
+            note = note if look.face(12).width(note) <= room else "loops"
+            look.face(12).draw(painter, note, inside.right(), y, look.pick, 1)
             style = QTextCharFormat()
             style.setForeground(look.pick)
             style.setFontUnderline(True)

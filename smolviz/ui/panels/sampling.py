@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QBoxLayout, QMenu, QSlider
 from smolviz.sampling.recipes import llama_cpp_flags, transformers_arguments
 from smolviz.sampling.settings import ORDERS, RANGES, Settings, random_seed
 from smolviz.session.events import Change
-from smolviz.session.session import Notice
 from smolviz.ui.panel import Panel, Stage
 from smolviz.ui.widgets.basics import (
     Button,
@@ -70,12 +69,14 @@ class SamplingPanel(Panel):
         self.setObjectName("card")
         look, change = self.look, self.session.change_settings
         self.setFixedWidth(look.px(170 if stage.presenting else 204))
-        self.dial = Dial(look, lambda value: change(temperature=value))
+        self.dial = Dial(look, self.session.notices, lambda value: change(temperature=value))
         self._controls: dict[_Filter, tuple[QSlider, NumberField]] = {}
         tip = "transformers applies the temperature before the filters, and llama.cpp after them."
         self._order = chooser("Order", tip, ORDERS, lambda index: change(order=ORDERS[index]))
         tip = "The seed fixes the random rolls: the same seed and settings give the same text."
-        self._seed = NumberField("Seed", tip, RANGES["seed"], lambda seed: change(seed=seed))
+        self._seed = NumberField(
+            self.session.notices, "Seed", tip, RANGES["seed"], lambda seed: change(seed=seed)
+        )
         new_seed = Button(
             "New", "Choose a new seed at random.", lambda: change(seed=random_seed()), "quiet"
         )
@@ -115,6 +116,7 @@ class SamplingPanel(Panel):
         slider.valueChanged.connect(lambda index: use(each.stops[index]))
         off = getattr(Settings(), each.key)
         field = NumberField(
+            self.session.notices,
             f"{each.name} value",
             each.tip,
             RANGES[each.key],
@@ -138,7 +140,7 @@ class SamplingPanel(Panel):
         else:
             text = llama_cpp_flags(settings, model.engine.context_limit if model else 8192)
         QGuiApplication.clipboard().setText(text)
-        self.session.notify(Notice(f"Copied: {text}"))
+        self.session.notices.replace("clipboard", f"Copied: {text}", "confirmation")
 
     def redraw(self) -> None:
         settings = self.session.settings

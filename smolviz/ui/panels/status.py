@@ -3,11 +3,9 @@
 from smolviz.numbers import counted, percent
 from smolviz.sampling.distribution import Distribution
 from smolviz.session.ahead import Coming
-from smolviz.session.events import Change, Timer
+from smolviz.session.events import Change
 from smolviz.ui.panel import Panel, Stage
 from smolviz.ui.widgets.basics import Caption, row
-
-_NOTICE_SECONDS = 6
 
 
 def _stages(distribution: Distribution) -> str:
@@ -27,26 +25,18 @@ class StatusPanel(Panel):
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)
         self.line = Caption(self.look, on_card=False)
-        self._timed: object = None
-        self._expiry = Timer(self.bench.mailbox, self._expire)
         self._stages = ""
         self.setLayout(row(self.look, self.line, margins=(16, 3, 16, 4)))
-
-    def _expire(self) -> None:
-        if self.session.notice is self._timed:
-            self.session.notify(None)
 
     def rehearse(self, coming: Coming) -> None:
         length = len(self.session.work.context) + 1
         self.line.prepare(self._wordings(length, _stages(coming.distribution))[0])
 
     def redraw(self) -> None:
-        session, notice = self.session, self.session.notice
-        if notice and not notice.is_problem:
-            if notice is not self._timed:
-                self._timed = notice
-                self._expiry.start(_NOTICE_SECONDS)
-            self.line.say(notice.text, self.look.ink)
+        session = self.session
+        if notes := [each.text for each in session.notices.showing if not each.is_banner]:
+            # The shortest come first, so that a long one cannot push them off the line.
+            self.line.say("  ·  ".join(sorted(notes, key=len)), self.look.ink)
             return
         if session.distribution or self.why_empty():
             self._stages = _stages(session.distribution) if session.distribution else ""

@@ -67,7 +67,7 @@ class Tabs(Panel):
         super().paintEvent(event)
         if self._must_import:
             self._must_import, session = False, self.session
-            self.bench.disk.run(_import_makers, lambda _: session.tell(Change.VIEW))
+            self.bench.disk.run("imports", _import_makers, lambda _: session.tell(Change.VIEW))
 
     def redraw(self) -> None:
         tab = self.session.view.tab

@@ -48,7 +48,11 @@ class Toolbar(Panel):
         self._pace = Caption(look, size=13)
         tip = "Play stops after this many generated tokens."
         self._limit = NumberField(
-            "Length limit", tip, (1, 100_000), lambda limit: player.set_pace(player.speed, limit)
+            self.session.notices,
+            "Length limit",
+            tip,
+            (1, 100_000),
+            lambda limit: player.set_pace(player.speed, limit),
         )
         self._limit.setFixedWidth(look.px(52))
         self._model = Button.of(actions["model"])

@@ -1,1 +1,1 @@
-"""Controls that know nothing of the session."""
+"""Controls that know nothing of the text or the model."""

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QDial
 
+from smolviz.session.notices import Notices
 from smolviz.ui.look import Look
 from smolviz.ui.shield import shielded
 from smolviz.ui.widgets.basics import described
@@ -22,7 +23,7 @@ _TIP = (
 
 @shielded
 class Dial(QDial):
-    def __init__(self, look: Look, on_turn: Callable[[float], object]) -> None:
+    def __init__(self, look: Look, notices: Notices, on_turn: Callable[[float], object]) -> None:
         super().__init__()
         described(self, "Temperature dial", _TIP)
         self._look = look
@@ -32,7 +33,7 @@ class Dial(QDial):
         self.setMaximumHeight(look.px(170))
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.valueChanged.connect(lambda value: on_turn(value / 100))
-        self.field = NumberField("Temperature", _TIP, (0, HOTTEST), on_turn, whole=False)
+        self.field = NumberField(notices, "Temperature", _TIP, (0, HOTTEST), on_turn, whole=False)
         self.field.setParent(self)
         self.field.setObjectName("big")
         self.field.setAlignment(Qt.AlignmentFlag.AlignCenter)

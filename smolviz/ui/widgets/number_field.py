@@ -7,7 +7,8 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
-from smolviz.errors import SmolvizError
+from smolviz.parsing import parse_number
+from smolviz.session.notices import Notices
 from smolviz.ui.shield import shielded
 from smolviz.ui.widgets.basics import ENTER_KEYS, described
 
@@ -16,6 +17,7 @@ from smolviz.ui.widgets.basics import ENTER_KEYS, described
 class NumberField(QLineEdit):
     def __init__(
         self,
+        notices: Notices,
         name: str,
         tip: str,
         limits: tuple[float, float],
@@ -26,6 +28,7 @@ class NumberField(QLineEdit):
     ) -> None:
         super().__init__()
         described(self, name, tip)
+        self._notices = notices
         self._limits = limits
         self._on_value = on_value
         self._whole = whole
@@ -33,12 +36,15 @@ class NumberField(QLineEdit):
         self._shown = ""
         self.setMaxLength(30)
         self.editingFinished.connect(self._commit)
+        self.textEdited.connect(lambda: notices.clear(name))
         self.returnPressed.connect(self.clearFocus)
 
     def show_value(self, value: float) -> None:
         decimals = f"{value:.2f}" if round(value, 2) == value else f"{value:g}"
         shown = "off" if value == self._off else str(value) if self._whole else decimals
         if shown != self._shown:
+            if self._shown:  # It was set some other way, which settles a refusal too.
+                self._notices.clear(self.accessibleName())
             self._shown = shown
             self.setText(shown)
 
@@ -60,19 +66,10 @@ class NumberField(QLineEdit):
         typed = self.text().strip()
         if typed != self._shown:
             self.setText(self._shown)
-            self._on_value(self._parse(typed))
+            with self._notices.attempt(self.accessibleName()):
+                self._on_value(self._parse(typed))
 
     def _parse(self, typed: str) -> float:
         if self._off is not None and typed.lower() in ("", "off"):
             return self._off
-        low, high = self._limits
-        try:
-            value = int(typed.replace(",", "")) if self._whole else float(typed.replace(",", "."))
-            if low <= value <= high:
-                return value
-        except ValueError:
-            pass
-        kind = "a whole number" if self._whole else "a number"
-        raise SmolvizError(
-            f"{self.accessibleName()} must be {kind} from {low:,} to {high:,}, not “{typed}”."
-        )
+        return parse_number(typed, self.accessibleName(), self._limits, whole=self._whole)

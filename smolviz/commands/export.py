@@ -1,0 +1,79 @@
+"""smolviz export"""
+
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, cast
+
+from smolviz.commands.console import printable, say
+from smolviz.commands.output import emit
+from smolviz.commands.transcripts import print_candidates
+from smolviz.errors import SmolvizError
+from smolviz.model.catalog import title_of
+from smolviz.numbers import counted
+from smolviz.session.saving.contents import Contents
+from smolviz.session.saving.document import file_of
+from smolviz.session.saving.journal import Journal
+from smolviz.session.saving.reader import read
+from smolviz.session.tables import Table, steps_table, unscored_note
+from smolviz.session.tree import Transcript, transcript
+
+
+class _Text(NamedTuple):
+    transcript: Transcript
+    origin: dict[str, int]  # its page and experiment, if it has them, counted from 1
+
+
+def run(arguments: Namespace) -> None:
+    path: Path = arguments.file
+    if path.is_file() and (journal := Journal(path)).is_bookmark() and (last := journal.summary()):
+        raise SmolvizError(f"The work of {path.name} was saved. Export {file_of(last)}.")
+    opened = read(path)
+    texts = list(_texts(opened.contents, arguments.runs))
+    transcripts = [text.transcript for text in texts]
+    if not texts:
+        raise SmolvizError(f"{path.name} holds no runs. Leave out --runs to export its branches.")
+    if arguments.layout == "candidates" and not any(each.picks for each in transcripts):
+        raise SmolvizError(f"{path.name} holds no steps, so it has no candidates.")
+    prompts = dict.fromkeys(each.prompt for each in transcripts)
+    notes = [opened.caveat, *(prompt.contradiction() for prompt in prompts)]
+    if arguments.csv and arguments.layout == "tokens":
+        notes.append(unscored_note(prompts))
+    if not arguments.runs and (count := len(list(_texts(opened.contents, runs=True)))):
+        notes.append(f"{path.name} also holds {counted(count, 'run')}, which --runs exports.")
+    for note in filter(None, notes):
+        say(printable(note))
+    if arguments.csv:
+        table = steps_table(arguments.layout, transcripts, arguments.top)
+        emit(_with_origins(table, texts), arguments.csv)
+    else:
+        _print(texts, arguments)
+
+
+def _texts(contents: Contents, runs: bool) -> Iterator[_Text]:
+    for index, workspace in sorted(contents.workspaces.items()):
+        page = {"page": index + 1} if contents.lesson else {}
+        if not runs:
+            yield from (_Text(transcript(end), page) for end in workspace.work.tree.ends())
+            continue
+        for number, experiment in enumerate(workspace.experiments, 1):
+            for each in experiment.transcripts():
+                yield _Text(each, page | {"experiment": number})
+
+
+def _with_origins(table: Table, texts: Sequence[_Text]) -> Table:
+    rows = iter(table)
+    yield *next(rows), *texts[0].origin
+    for row in rows:
+        yield *row, *texts[cast(int, row[0])].origin.values()
+
+
+def _print(texts: Sequence[_Text], arguments: Namespace) -> None:
+    for index, (text, origin) in enumerate(texts):
+        facts = [f"{name} {number}" for name, number in origin.items()]
+        facts += [title_of(text.prompt.model.name), counted(len(text.picks), "step")]
+        name = "Run" if arguments.runs else "Branch"
+        print(printable(f"{chr(10) if index else ''}{name} {index}: {', '.join(facts)}"))
+        if arguments.layout == "candidates" and text.picks:
+            print_candidates(text, arguments.top)
+        print(printable(text.text()))

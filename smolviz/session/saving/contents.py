@@ -1,0 +1,89 @@
+"""What a session holds, and a snapshot of it that another thread can write."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from msgspec import structs
+
+from smolviz.session.experiment import Experiment
+from smolviz.session.lesson_file import Lesson
+from smolviz.session.tree import ModelRecord, Place, Prompt, Step, descendants
+from smolviz.session.view import NAVIGATION
+from smolviz.session.work import Work
+from smolviz.session.workspace import Workspace
+
+
+@dataclass(eq=False)
+class Contents:
+    """One workspace or, with a lesson, one for each page that has been opened."""
+
+    workspaces: dict[int, Workspace]
+    lesson: Lesson | None = None
+    page: int = 0
+
+    @classmethod
+    def of_lesson(cls, lesson: Lesson) -> "Contents":
+        contents = cls({}, lesson)
+        contents.turn_to(0)
+        return contents
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.workspaces[self.page]
+
+    def turn_to(self, index: int) -> None:
+        if self.lesson and index < len(self.lesson.pages):
+            self.page, page = index, self.lesson.pages[index]
+            if index not in self.workspaces:
+                work = Work(Prompt(ModelRecord(page.model), page.prompt, page.chat))
+                self.workspaces[index] = Workspace(work, page.settings, page.view, needs_setup=True)
+
+
+class RunState(NamedTuple):
+    length: int
+    finished: bool
+
+
+class PageSnapshot:
+    """One workspace at one moment."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        work = workspace.work
+        self.state = replace(workspace, pins=dict(workspace.pins))
+        self.current, self.prompt = work.place, work.prompt
+        self.places = list(descendants(work.tree.prompts))  # Each prompt is followed by its steps.
+        self.stock = {prompt for prompt in work.tree.prompts if prompt.is_stock}
+        self.experiments: dict[Experiment, list[RunState]] = {
+            each: [RunState(len(run.picks), run.finished) for run in each.runs]
+            for each in workspace.experiments
+        }
+        self.prompts = [*work.tree.prompts, *(each.start.prompt for each in self.experiments)]
+
+    @property
+    def own_places(self) -> list[Place]:
+        return [place for place in self.places if place not in self.stock]
+
+    def substance(self) -> object:
+        # A prompt is made anew when its model arrives, so it counts by its words.
+        places = {
+            place if isinstance(place, Step) else (place.model.name, place.text, place.chat)
+            for place in self.own_places
+        }
+        view = structs.asdict(self.state.view) | dict.fromkeys(NAVIGATION)
+        return places, self.experiments, self.state.settings, view, self.state.pins
+
+
+class Snapshot:
+    def __init__(self, contents: Contents) -> None:
+        self.lesson, self.page = contents.lesson, contents.page
+        self.pages = {page: PageSnapshot(each) for page, each in contents.workspaces.items()}
+        prompts = [prompt for page in self.pages.values() for prompt in page.prompts]
+        # These two change under a prompt, as it is scored and as its model is found.
+        self.scored = {prompt: len(prompt.verdicts) for prompt in prompts}
+        self.models = {prompt: replace(prompt.model) for prompt in prompts}
+
+    @cached_property
+    def substance(self) -> object:
+        """Equal for two snapshots if they differ only in where the user is looking."""
+        return {number: page.substance() for number, page in self.pages.items()}

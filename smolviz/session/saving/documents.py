@@ -1,0 +1,282 @@
+"""The work that the window has open: the user's own and, in front of it, perhaps a lesson."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from smolviz.errors import SmolvizError
+from smolviz.sampling.settings import Settings
+from smolviz.session.background import Background
+from smolviz.session.events import Callback, Change, Timer
+from smolviz.session.examples import FIRST_PROMPT
+from smolviz.session.lesson_file import read_lesson
+from smolviz.session.notices import CURRENT_PROMPT
+from smolviz.session.saving import earlier_work
+from smolviz.session.saving.contents import Contents, Snapshot
+from smolviz.session.saving.document import Document, InUse
+from smolviz.session.saving.journal import Journal, autosave_folder, journals
+from smolviz.session.session import Session
+from smolviz.session.tree import ModelRecord, Prompt
+from smolviz.session.view import View
+from smolviz.session.work import Work
+from smolviz.session.workspace import Workspace
+from smolviz.text import Decoded, read_prompt
+
+_AUTOSAVE_SECONDS = 1.0
+_RETRY_SECONDS = 3.0
+_KEPT = Change.TEXT | Change.SETTINGS | Change.SCORES | Change.VIEW | Change.RUNS | Change.SELECTION
+
+
+class Documents:
+    def __init__(self, session: Session, disk: Background) -> None:
+        # Gets the reason why work would be lost, and what to call to go on regardless.
+        self.ask: Callable[[str, Callback], object] = lambda _reason, _go_on: None
+        self._session = session
+        self._notices = session.notices
+        self._disk = disk
+        self._own = Document.new(Contents({0: session.workspace}))
+        self._lesson: Document | None = None
+        self._failures: dict[Document, str] = {}
+        self._timer = Timer(session.mailbox, self._autosave)
+        session.listen(_KEPT, self._autosave_soon)
+
+    @property
+    def current(self) -> Document:
+        return self._lesson or self._own
+
+    @property
+    def path(self) -> Path | None:
+        """The file that Save writes to."""
+        return self.current.path
+
+    @property
+    def _open(self) -> list[Document]:
+        return [self._own, self._lesson] if self._lesson else [self._own]
+
+    @property
+    def _view(self) -> View:
+        """For work that has none of its own."""
+        return self._own.contents.workspace.view.for_new_work()
+
+    # Starting and ending
+
+    def start(self, model: str, file: Path | None, *, resume_lesson: bool) -> None:
+        """Take up this file, or the newest work that no other window has, or else begin anew."""
+        opened = None
+        if file:
+            with self._notices.attempt("open"):
+                opened = _open(file, self._view)
+        if opened and not opened.contents.lesson:
+            self._own, lesson = opened, None
+        else:
+            self._own = self._resume() or self._blank(model)
+            lesson = opened or (self._resume_lesson(self._own) if resume_lesson else None)
+        self._show(self._own, lesson)
+        self._disk.run("tidy", earlier_work.tidy)
+
+    def _resume(self) -> Document | None:
+        for journal in journals():
+            if (summary := journal.summary()) and summary.lesson_digest:
+                continue
+            try:
+                document = Document.recover(journal, self._view)
+            except InUse:
+                continue
+            except SmolvizError as error:
+                self._notices.show("open", f"Your last work could not be brought back. {error}")
+                return None
+            if not document.contents.lesson:
+                return document
+            journal.release()  # A crash cut its summary off.
+        return None
+
+    def _resume_lesson(self, own: Document) -> Document | None:
+        path = autosave_folder() / Path(own.lesson_autosave).name
+        with suppress(SmolvizError):  # If it is damaged, Earlier work says so.
+            return Document.recover(Journal(path), self._view) if path.is_file() else None
+        return None
+
+    def _blank(self, model: str) -> Document:
+        work = Work(Prompt(ModelRecord(model), FIRST_PROMPT))
+        workspace = Workspace(work, Settings(seed=self._session.settings.seed), self._view)
+        return Document.new(Contents({0: workspace}))
+
+    def at_risk(self) -> list[str]:
+        """Autosave now, and wait. Returns what has gone wrong, if closing would lose anything."""
+        reasons: list[str] = []
+        self._write(self._open, reasons.append)
+        return [*self._disk.drain(), *filter(None, reasons)]
+
+    def close(self) -> None:
+        self._timer.stop()
+        for document in self._open:
+            self._close(document, resumable=True)
+
+    # Changing what is open
+
+    def new(self, model: str = "") -> None:
+        self._notices.clear("open")
+        name = model or self._session.work.prompt.model.name
+        self._replace(self._blank(name))
+
+    def open(self, path: Path) -> None:
+        self._disk.run("open", partial(_open, path, self._view), self._replace)
+
+    def recover(self, path: Path) -> None:
+        self._disk.run("open", partial(Document.recover, Journal(path), self._view), self._replace)
+
+    def open_lesson(self, path: Path) -> None:
+        """It opens as it was left, if this very lesson has been worked on before."""
+        showing = self.current.contents.lesson
+
+        def find() -> Document | None:
+            lesson = read_lesson(path)
+            if lesson == showing:
+                return None
+            for journal in earlier_work.for_lesson(lesson.digest):
+                with suppress(SmolvizError):  # If it is damaged, Earlier work says so.
+                    return Document.recover(journal, View())
+            document = Document.new(Contents.of_lesson(lesson))
+            document.caveat = lesson.caveat
+            return document
+
+        def show(found: Document | None) -> None:
+            if found:
+                self._replace(found)
+            else:
+                self.turn_to(0)
+
+        self._disk.run("open", find, show)
+
+    def leave_lesson(self, *, back_to_start: bool = False) -> None:
+        def leave() -> None:
+            if back_to_start:
+                self.current.contents.turn_to(0)
+            self._show(self._own, None)
+
+        if self._lesson:
+            self._once_kept([self._lesson], leave)
+
+    def turn_to(self, page: int) -> None:
+        self.current.contents.turn_to(page)
+        self._session.use_workspace(self.current.contents.workspace)
+        self._session.tell(Change.LESSON)
+
+    def open_prompt(self, path: Path) -> None:
+        def use(prompt: Decoded) -> None:
+            self._session.set_prompt(prompt.text)
+            self._notices.show(CURRENT_PROMPT, prompt.caveat, "caveat")
+
+        self._disk.run("open", partial(read_prompt, path), use)
+
+    def _replace(self, document: Document) -> None:
+        # If the user says no, the document must not stay locked. Its next write locks it again.
+        release = document.journal.release
+        if document.contents.lesson:
+            self._once_kept(self._open[1:], lambda: self._show(self._own, document), release)
+        else:
+            self._once_kept(self._open, lambda: self._show(document, None), release)
+
+    def _once_kept(
+        self, leaving: list[Document], go_on: Callback, on_asking: Callback = lambda: None
+    ) -> None:
+        def decide(reason: str) -> None:
+            if reason:
+                on_asking()
+                self.ask(reason, go_on)
+            else:
+                go_on()
+
+        self._write(leaving, decide)
+
+    def _show(self, own: Document, lesson: Document | None) -> None:
+        for document in self._open:
+            if document not in (own, lesson):
+                # A saved lesson leaves a bookmark, by which it is found when it is next started.
+                self._close(document, resumable=bool(document.contents.lesson and document.path))
+        self._own, self._lesson = own, lesson
+        own.lesson_autosave = lesson.journal.path.name if lesson else ""
+        self._notices.clear("save")
+        self.turn_to(self.current.contents.page)
+        self._session.tell(Change.FILE)
+        self._say_failure()
+        for document in self._open:
+            self._notices.show("open", document.caveat, "caveat")
+            document.caveat = ""
+        if lesson:
+            self._write([own])
+
+    def _close(self, document: Document, *, resumable: bool) -> None:
+        self._failures.pop(document, None)
+        snapshot = document.snapshot()
+
+        def close() -> None:
+            with suppress(SmolvizError, OSError):  # The user has been asked about that.
+                document.close(snapshot, resumable=resumable)
+
+        self._disk.run("close", close)
+
+    # Saving
+
+    def save(self, path: Path, *, replace: bool) -> None:
+        """Without `replace`, refuse if something else has written the file since it was read."""
+        document = self.current
+
+        def finish(_: None) -> None:
+            self._notices.show("save", f"Saved {path.name}", "confirmation")
+            self._session.tell(Change.FILE)
+            self._autosave_soon()
+
+        save = partial(document.save, document.snapshot(), path.absolute(), overwrite=replace)
+        self._disk.run("save", save, finish)
+
+    def _autosave_soon(self) -> None:
+        if not self._timer.running:
+            self._timer.start(_AUTOSAVE_SECONDS)
+
+    def _autosave(self) -> None:
+        self._write([each for each in self._open if each is self.current or each in self._failures])
+
+    def _write(
+        self, documents: list[Document], then: Callable[[str], object] | None = None
+    ) -> None:
+        """`then` gets the reason, if a failure leaves work that is nowhere else."""
+        snapshots: dict[Document, Snapshot] = {each: each.snapshot() for each in documents}
+        failures: dict[Document, str] = {}
+
+        def write() -> str:
+            reason = ""
+            for document, snapshot in snapshots.items():
+                try:
+                    document.autosave(snapshot)
+                except SmolvizError as error:
+                    failures[document] = str(error)
+                    reason = str(error) if then and document.needs_autosave(snapshot) else reason
+            return reason
+
+        def finish(reason: str) -> None:
+            untried = {each: why for each, why in self._failures.items() if each not in snapshots}
+            self._failures = untried | {
+                each: failures[each] for each in self._open if each in failures
+            }
+            self._say_failure()
+            if self._failures and not self._timer.running:
+                self._timer.start(_RETRY_SECONDS)
+            if then:
+                then(reason)
+
+        self._disk.run("autosave job", write, finish)
+
+    def _say_failure(self) -> None:
+        failure = next(iter(self._failures.values()), "")
+        advice = f"{failure} Use File > Save to keep it elsewhere."
+        self._notices.replace("autosave", advice if failure else "", "alarm")
+
+
+def _open(path: Path, view: View) -> Document:
+    document = Document.open(path, view)
+    if document.path and earlier_work.has_changes_to(document.path):
+        note = f"This is {path.name} as it was saved. Later changes are under File > Earlier work."
+        document.caveat = f"{document.caveat} {note}".strip()
+    return document

@@ -1,0 +1,39 @@
+"""Asking before something is lost for good."""
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QWidget
+
+from smolviz.ui.look import Look
+from smolviz.ui.widgets.basics import Button, column, label, row
+
+
+class Question(QDialog):
+    """Cancel is always offered, and is what Enter and Esc do."""
+
+    def __init__(
+        self,
+        look: Look,
+        parent: QWidget,
+        title: str,
+        text: str,
+        answers: Mapping[str, Callable[[], object]],
+    ) -> None:
+        super().__init__(parent.window())
+        self.setWindowTitle("smolviz")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+        def button(name: str) -> Button:
+            def answer() -> None:
+                self.accept()
+                answers[name]()
+
+            return Button(name, name, answer)
+
+        cancel = Button("Cancel", "Leave everything as it is.", self.reject, "primary")
+        buttons = row(look, None, *map(button, answers), cancel)
+        parts = label(title, "heading"), label(text, wrap=True), buttons
+        self.setLayout(column(look, *parts, gap=14, margins=(20, 18, 20, 16)))
+        self.setFixedWidth(look.px(500))
+        cancel.setFocus()
