@@ -11,7 +11,7 @@ from pathlib import Path
 from smolviz import __version__
 from smolviz.model.catalog import DEFAULT_MODEL
 from smolviz.model.download import download
-from smolviz.model.source import REVISION_FILE, SETTINGS_FILES, find, slug
+from smolviz.model.source import REVISION_FILE, find, slug
 from smolviz.paths import RESOURCES
 
 HERE = Path(__file__).resolve().parent
@@ -26,9 +26,9 @@ def stage_model():
     download(DEFAULT_MODEL, lambda _: None)
     source, target = find(DEFAULT_MODEL), STAGED / "models" / slug(DEFAULT_MODEL)
     target.mkdir(parents=True)
-    for name in (*SETTINGS_FILES, "tokenizer.json", "model.safetensors"):
-        if (source.folder / name).exists():
-            shutil.copyfile(source.folder / name, target / name)
+    # The weights may be apart from the rest, in the Hugging Face cache.
+    for path in filter(Path.is_file, source.files):
+        shutil.copyfile(path, target / path.name)
     (target / REVISION_FILE).write_text(source.revision)
 
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from smolviz.errors import SmolvizError
 from smolviz.session.events import Change
 from smolviz.session.experiment import Experiment, plan
@@ -34,6 +36,23 @@ class Runs:
         if 0 < number <= len(self.experiments):
             return self.experiments[number - 1]
         return self.experiments[-1] if self.experiments else None
+
+    def changes_since(self, experiment: Experiment) -> list[str]:
+        """Which of the model, the text and the settings are no longer the experiment's."""
+        session, (prompt, picks) = self._session, experiment.start
+        first, now = experiment.runs[0].settings, session.settings
+        tried = {run.settings.temperature for run in experiment.runs}
+        same_dial = bool(session.view.temperatures.strip()) or now.temperature in tried
+        same_model = prompt.model.revision == session.work.prompt.model.revision
+        tokens = (*prompt.tokens, *(pick.token for pick in picks))
+        same = {
+            "model": same_model,
+            "text": tokens == session.work.context
+            if same_model
+            else prompt.text == session.work.prompt.text,
+            "settings": same_dial and first == replace(now, temperature=first.temperature),
+        }
+        return [name for name, is_same in same.items() if not is_same]
 
     def start(self, temperatures: Sequence[float], each: int, length: int) -> None:
         """`each` runs at every temperature but 0, where they would all be the same."""

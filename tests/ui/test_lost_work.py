@@ -3,7 +3,6 @@
 import errno
 import json
 import os
-import shutil
 import threading
 
 import pytest
@@ -78,8 +77,8 @@ def test_runs_name_their_text_settings_and_state_and_earlier_ones_stay(launch):
     app.tab("Runs")
     app.enter("Tokens per run", 4)
     app.click("Run")
-    assert "Finished: 4 runs of 4 tokens after “Once upon a”" in app.texts()
-    assert "temperature 0 / 0.8, seeds 5 to 8." in app.texts() and "since" not in app.texts()
+    assert "Finished: “Once upon a”, SmolLM2-135M" in app.texts()
+    assert "temperature 0 / 0.8, seeds 5 to 8" in app.texts() and "since" not in app.texts()
     app.paste("One, two,")
     app.enter("Top-k value", 3)
     assert "“Once upon a”" in app.texts() and "changed the text and settings since" in app.texts()
@@ -89,10 +88,10 @@ def test_runs_name_their_text_settings_and_state_and_earlier_ones_stay(launch):
     app.click("Cancel")
     app.close()
     app = launch()
-    assert "Cancelled: 4 runs of 1,000 tokens after “One, two,”" in app.texts()
+    assert "Cancelled: “One, two,”" in app.texts()
     app.click("Delete…")
     app.answer("Delete")
-    assert "Finished: 4 runs of 4 tokens" in app.texts()
+    assert "Finished: “Once upon a”" in app.texts()
     app.click_item("Runs", 0)
     assert app.find("Prompt").text() == "Once upon a" and app.generated.startswith(" time")
 
@@ -314,13 +313,16 @@ def test_a_retrained_folder_is_reloaded_and_continues_no_old_text(launch, tmp_pa
     assert app.generated == "" and app.session.work.tree.step_count == 1
 
 
-def test_a_released_session_of_the_toy_continues(launch, tmp_path):
-    shutil.copy(FIXTURES / "version-1-toy.smolviz", path := tmp_path / "toy.smolviz")
-    app = launch(path)
-    assert app.find("Prompt").text() == "€10" and not app.problem
+@pytest.mark.parametrize(
+    ("name", "prompt", "steps"),
+    [("version-1-toy.smolviz", "€10", 3), ("version-2.autosave", "5 €", 1)],
+)
+def test_a_released_session_of_the_toy_continues(launch, name, prompt, steps):
+    app = launch(FIXTURES / name)
+    assert app.find("Prompt").text() == prompt and not app.problem
     app.click("Step")
     app.close()
-    assert len(launch().session.work.steps) == 3
+    assert len(launch().session.work.steps) == steps
 
 
 def test_compare_gives_both_models_the_same_input(launch):

@@ -17,7 +17,7 @@ from smolviz.session.saving.journal import Journal, journals
 from smolviz.session.tree import Step
 from smolviz.session.view import Tab, View
 
-_SUMMARY_CHARACTERS = 300
+_SUMMARY_CHARACTERS = 200
 
 
 class InUse(SmolvizError):
@@ -165,8 +165,9 @@ class Document:
         # An example that is merely showing says less about the work than a prompt of one's own.
         own = [prompt for prompt in page.prompts if prompt not in page.stock]
         named = own[-1] if own and page.prompt in page.stock else page.prompt
+        text = lesson.title if lesson else named.text
         return schema.Summary(
-            text=(lesson.title if lesson else named.text)[:_SUMMARY_CHARACTERS],
+            text=text[:_SUMMARY_CHARACTERS] + "…" * (len(text) > _SUMMARY_CHARACTERS),
             prompts=sum(len(each.prompts) - len(each.experiments) for each in pages),
             steps=sum(isinstance(place, Step) for each in pages for place in each.places),
             runs=sum(len(states) for each in pages for states in each.experiments.values()),

@@ -113,6 +113,6 @@ class EarlierWorkDialog(QDialog):
 
         is_one = len(entries) == 1
         title = "Delete this work?" if is_one else f"Delete these {len(entries):,} entries?"
-        named = f"{_cells(entries[0])[0][:120]}\n\n" if is_one else ""
+        named = f"{_cells(entries[0])[0]}\n\n" if is_one else ""
         text = f"{named}This cannot be undone. Saved files are not touched."
         Question(self._stage.look, self, title, text, {"Delete": delete}).open()

@@ -35,5 +35,6 @@ class Question(QDialog):
         buttons = row(look, None, *map(button, answers), cancel)
         parts = label(title, "heading"), label(text, wrap=True), buttons
         self.setLayout(column(look, *parts, gap=14, margins=(20, 18, 20, 16)))
-        self.setFixedWidth(look.px(500))
+        self.ensurePolished()
+        self.setFixedSize(look.px(500), self.heightForWidth(look.px(500)))
         cancel.setFocus()

@@ -2,7 +2,6 @@
 
 import math
 
-from msgspec.structs import replace
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPen, QTextCharFormat, QTextLayout
 from PySide6.QtWidgets import QLineEdit
@@ -101,7 +100,7 @@ class RunsPanel(Panel):
             self._captions,
         )
         self._plots = framed(row(look, self._shares, self._bits))
-        self._plots.setMinimumHeight(look.px(140))
+        self._plots.setMinimumHeight(look.px(126))
         self._hint = Caption(look)
         self._export = Button(
             "Export runs…", "Save every run as a table.", self._ask_layout, "quiet"
@@ -151,7 +150,8 @@ class RunsPanel(Panel):
     def _captions(self) -> list[str]:
         if not (shown := self.bench.runs.shown):
             return caption(self.session)
-        about = f"{self._state(shown).lower()}, {shown.describe_settings()}"
+        count = counted(len(shown.runs), "run")
+        about = f"{count}, {self._state(shown).lower()}, {shown.describe_settings()}"
         model = title_of(shown.start.prompt.model.name)
         return caption(self.session, shown.start.text(), model, about)
 
@@ -159,26 +159,29 @@ class RunsPanel(Panel):
         return f"{self._runs[index].settings.describe()}. Click to open it in the main view."
 
     def _state(self, experiment: Experiment) -> str:
-        runs = f"{counted(len(experiment.runs), 'run')} of {counted(experiment.length, 'token')}"
         if experiment is self.bench.runs.running:
-            return f"Running: {runs}"
-        return f"{'Finished' if experiment.finished else 'Cancelled'}: {runs}"
+            return "Running"
+        return "Finished" if experiment.finished else "Cancelled"
 
     def _describe(self, experiment: Experiment) -> str:
-        session, start = self.session, experiment.start
-        tokens = (*start.prompt.tokens, *(pick.token for pick in start.picks))
-        first = experiment.runs[0].settings
-        same = {
-            "model": start.prompt.model.name == session.work.prompt.model.name,
-            "text": tokens == session.work.context
-            or start.text() == session.work.transcript().text(),
-            "settings": first == replace(session.settings, temperature=first.temperature),
-        }
-        changed = " and ".join(name for name, is_same in same.items() if not is_same)
+        start = experiment.start
         return (
-            f"{self._state(experiment)} after {quoted_end(start.text())}. "
-            f"{title_of(start.prompt.model.name)}, {experiment.describe_settings()}."
-        ) + (f" You have changed the {changed} since." if changed else "")
+            f"{self._state(experiment)}: {quoted_end(start.text(), 30)}, "
+            f"{title_of(start.prompt.model.name)}, {experiment.describe_settings()}"
+        )
+
+    def _say_hint(self, experiment: Experiment | None) -> None:
+        if not experiment:
+            self._hint.say("")
+        elif changes := self.bench.runs.changes_since(experiment):
+            texts = (
+                f"You have changed the {' and '.join(changes)} since.",
+                "Not for what is set now.",
+            )
+            self._hint.say_first_that_fits(*texts, colour=self.look.second)
+        else:
+            made = counted(experiment.token_count, "token")
+            self._hint.say_first_that_fits(f"{made}. Click a run to open it.", made)
 
     def redraw(self) -> None:
         runs, view, shown = self.bench.runs, self.session.view, self.bench.runs.shown
@@ -193,10 +196,11 @@ class RunsPanel(Panel):
             control.setVisible(bool(shown))
         self._about.setText(self._describe(shown) if shown else "")
         self._list_earlier()
+        self._say_hint(shown)
         made = shown.token_count if shown else 0
         if (state := (shown, made, runs.running, self.size())) != self._shown:
             self._shown = state
-            self._show_runs(shown, made)
+            self._show_runs(shown)
 
     def _list_earlier(self) -> None:
         runs = self.bench.runs
@@ -205,12 +209,12 @@ class RunsPanel(Panel):
             self._listed = list(runs.experiments)
             self._earlier.clear()
             for number, each in enumerate(self._listed, 1):
-                text = quoted_end(each.start.text(), 24)
+                text = quoted_end(each.start.text(), 20)
                 self._earlier.addItem(f"{number} of {len(self._listed)}: {text}")
         if runs.shown:
             self._earlier.setCurrentIndex(self._listed.index(runs.shown))
 
-    def _show_runs(self, shown: Experiment | None, made: int) -> None:
+    def _show_runs(self, shown: Experiment | None) -> None:
         look, runs = self.look, shown.runs if shown else []
         columns = max(1, min(self.width() // look.px(230), len(runs), 4))
         columns = 2 if (columns, len(runs)) == (3, 4) else columns
@@ -222,7 +226,6 @@ class RunsPanel(Panel):
         # Wrapping at words wastes the end of each line.
         lines = math.ceil(1.2 * longest / max(1, self.width() / columns - look.px(34)) + 0.3)
         self.cards.show_cells(len(runs), look.px(40 + 17 * max(2, lines)), columns)
-        self._hint.say(f"{made:,} tokens. Click a run to open it." if made else "")
         self._plots.setVisible(bool(runs) and self.height() > look.px(300))
         summaries = summarise(runs) if self._stopped else []
         if summaries or self._bits.lines:
