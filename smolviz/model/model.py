@@ -1,5 +1,6 @@
 """A loaded model, and how a prompt becomes its input."""
 
+import unicodedata
 from typing import TYPE_CHECKING, NamedTuple
 
 from smolviz.errors import SmolvizError
@@ -81,7 +82,9 @@ class Model:
         return Encoded(tokens, self._hint(text, tokens, template is not None))
 
     def _hint(self, text: str, tokens: Context, wrapped: bool) -> str:
-        unseen = sorted(set(text) - set(self.tokenizer.text(tokens)) - set(" \n\t" * wrapped))
+        seen = self.tokenizer.text(tokens)
+        composed = set(unicodedata.normalize("NFC", text))  # Some tokenizers join accents.
+        unseen = sorted(composed - set(unicodedata.normalize("NFC", seen) + " \n\t" * wrapped))
         if unseen:
             names = ", ".join(f"U+{ord(character):04X}" for character in unseen[:5])
             return f"The model cannot see {names}: its tokenizer drops or replaces it."
@@ -89,6 +92,11 @@ class Model:
             return "With no prompt, the model begins from its start token."
         if (blank := {" ": "space", "\n": "new line"}.get(text[-1:])) and not wrapped:
             return f"The {blank} at the end counts as a token, and it changes the prediction."
+        # These look like the usual text, and give other tokens.
+        if odd := [each for each in composed if each != " " and unicodedata.category(each) == "Zs"]:
+            return f"U+{ord(min(odd)):04X} looks like a space, but the model reads other tokens."
+        if not unicodedata.is_normalized("NFC", seen):
+            return "Some accents are stored apart from their letters, which gives other tokens."
         if self._unchecked:
             return (
                 f"smolviz has yet to check whether this model has {' or '.join(self._unchecked)}, "

@@ -2,9 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -44,12 +42,9 @@ class PreferencesFile:
         self.values = _read()
         self._stored = structs.asdict(self.values)
 
-    def saver(self) -> Callable[[], None]:
-        """Note the changes now. The function that it returns writes them."""
-        before, now = self._stored, structs.asdict(self.values)
-        self._stored = now
-        changes = {name: value for name, value in now.items() if value != before[name]}
-        return partial(_write, changes)
+    def take_changes(self) -> dict[str, Any]:
+        before, self._stored = self._stored, structs.asdict(self.values)
+        return {name: value for name, value in self._stored.items() if value != before[name]}
 
 
 def _path() -> Path:
@@ -70,9 +65,7 @@ def _read() -> Preferences:
     return Preferences(**values)
 
 
-def _write(changes: dict[str, Any]) -> None:
-    if not changes:
-        return
+def write_preferences(changes: dict[str, Any]) -> None:
     from filelock import FileLock
 
     # Autosave already reports a folder that cannot be written.

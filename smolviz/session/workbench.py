@@ -1,6 +1,7 @@
 """The session, and the features that stand around it."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
 from smolviz.model.catalog import DEFAULT_MODEL
@@ -9,11 +10,11 @@ from smolviz.session.ahead import Ahead
 from smolviz.session.background import Background
 from smolviz.session.compare import Compare
 from smolviz.session.course import Course
-from smolviz.session.events import Mailbox
+from smolviz.session.events import Change, Mailbox
 from smolviz.session.inside import Inside
 from smolviz.session.notices import CURRENT_PROMPT
-from smolviz.session.player import Player
-from smolviz.session.preferences import PreferencesFile
+from smolviz.session.player import SPEEDS, Player
+from smolviz.session.preferences import PreferencesFile, write_preferences
 from smolviz.session.runs import Runs
 from smolviz.session.saving.documents import Documents
 from smolviz.session.saving.exports import Exports
@@ -39,6 +40,9 @@ class Workbench:
         self.inside = Inside(session)
         self.compare = Compare(session)
         self.course = Course(session, self.player, self.documents, self.disk)
+        speed = SPEEDS[min(self.preferences.speed_index, len(SPEEDS) - 1)]
+        self.player.set_pace(speed, self.preferences.limit)
+        session.listen(Change.PLAYER | Change.VIEW, self.save_preferences)
 
     @property
     def busy(self) -> bool:
@@ -72,7 +76,10 @@ class Workbench:
             self.documents.open_prompt(path)
 
     def save_preferences(self) -> None:
-        self.disk.run("preferences", self._preferences.saver())
+        self.preferences.speed_index = SPEEDS.index(self.player.speed)
+        self.preferences.limit = self.player.limit
+        if changes := self._preferences.take_changes():
+            self.disk.run("preferences", partial(write_preferences, changes))
 
     def at_risk(self) -> list[str]:
         """Finish writing, and say what would be lost by closing now."""

@@ -16,7 +16,6 @@ from PySide6.QtWidgets import QMainWindow, QWidget
 
 from smolviz.paths import RESOURCES
 from smolviz.session.events import Callback, Change
-from smolviz.session.player import SPEEDS
 from smolviz.session.preferences import ZOOMS, ThemeName
 from smolviz.session.workbench import Workbench
 from smolviz.ui.actions import menus
@@ -55,9 +54,6 @@ class Window(QMainWindow):
         if not self.restoreGeometry(self._windowed):
             self.resize((self.screen().availableSize() - _TITLE_BAR).boundedTo(QSize(1440, 900)))
         bench.documents.ask = self._ask_before_leaving
-        bench.player.set_pace(
-            SPEEDS[min(preferences.speed_index, len(SPEEDS) - 1)], preferences.limit
-        )
         commands = Change.TEXT | Change.LOADING | Change.VIEW | Change.LESSON | Change.PLAYER
         self._endings = [
             bench.session.listen(commands, self._menus.refresh),
@@ -198,10 +194,6 @@ class Window(QMainWindow):
         preferences, bench = self.preferences, self.bench
         preferences.geometry = bytes(
             (self._windowed if self.presenting else self.saveGeometry()).data()
-        )
-        preferences.speed_index, preferences.limit = (
-            SPEEDS.index(bench.player.speed),
-            bench.player.limit,
         )
         self._redraws.end()
         self._bridge.close()

@@ -106,3 +106,11 @@ def test_a_bad_chat_template_fails_with_a_message(tmp_path, empty_cache, templat
     (folder / "tokenizer_config.json").write_text(json.dumps({"chat_template": template}))
     with pytest.raises(SmolvizError, match="chat template failed"):
         open_model(folder).encode("hello", chat=True)
+
+
+def test_text_that_only_looks_ordinary_gets_a_hint(smollm2):
+    assert "U+00A0 looks like a space" in smollm2.encode("5\u00a0€").hint
+    assert "accents are stored apart" in smollm2.encode("cafe\u0301").hint
+    assert not smollm2.encode("café, 5 €").hint
+    # This tokenizer joins them itself.
+    assert not open_model(checkpoint("qwen2")).encode("cafe\u0301").hint

@@ -7,7 +7,7 @@ import stat
 
 import pytest
 
-from smolviz.session.preferences import PreferencesFile
+from smolviz.session.preferences import PreferencesFile, write_preferences
 from smolviz.session.saving import earlier_work
 from smolviz.session.saving.journal import journals
 from smolviz.session.saving.reader import read
@@ -191,7 +191,7 @@ def test_the_released_preferences_open_whole(data_dir):
     shutil.copy(FIXTURES / "preferences-0.1.0.json", data_dir / "preferences.json")
     file = PreferencesFile()
     file.values.separators = "semicolon"
-    file.saver()()
+    write_preferences(file.take_changes())
     released = json.loads((FIXTURES / "preferences-0.1.0.json").read_bytes())
     now = json.loads((data_dir / "preferences.json").read_bytes())
     assert now == released | {"separators": "semicolon"}

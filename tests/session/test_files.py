@@ -70,7 +70,6 @@ def test_files_that_an_editor_saved_again(tmp_path, encoding):
         (lambda data: b"[" * 100_000, "damaged"),
         (lambda data: b'{"name": "something else"}', "not a smolviz session"),
         (lambda data: b'{"format": "smolviz-session", "version": 3}', "newer smolviz"),
-        (lambda data: data.replace(b'"chat"', b'"messages":[],"chat"'), "unknown field `messages`"),
         (
             lambda data: data.replace(b'"temperature":0.8', b'"temperature":-3'),
             "temperature must be",
@@ -82,6 +81,15 @@ def test_a_bad_session_file_is_named_and_left_alone(tmp_path, change, cause):
     with pytest.raises(SmolvizError, match=f"bad.smolviz.*{cause}"):
         read(path)
     assert path.read_bytes() == data
+
+
+def test_an_unknown_key_is_refused_from_version_2_on(tmp_path):
+    for name in ("version-1.smolviz", "version-2.smolviz"):
+        data = (FIXTURES / name).read_bytes()
+        (tmp_path / name).write_bytes(data.replace(b'{"id"', b'{"note":"mine","id"'))
+    assert texts(saved_work(tmp_path / "version-1.smolviz")) == texts(saved_work(SESSION))
+    with pytest.raises(SmolvizError, match="unknown field `note`"):
+        read(tmp_path / "version-2.smolviz")
 
 
 def test_an_oversized_file_is_refused_unread(tmp_path):

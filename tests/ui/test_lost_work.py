@@ -122,6 +122,9 @@ def test_each_page_of_a_lesson_keeps_its_work(launch, tmp_path):
     assert teacher.session.work.context == first
     teacher.click("Reset page")
     assert teacher.find("Prompt").text() == opening and teacher.session.work.tree.step_count == 2
+    teacher.click("Leave")
+    teacher.press("F1")
+    assert not teacher.session.work.tree.step_count and not teacher.bench.documents.path
 
 
 def test_a_page_left_before_its_steps_were_drawn_finishes_them(launch, tmp_path):

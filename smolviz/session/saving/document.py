@@ -25,10 +25,10 @@ class InUse(SmolvizError):
 
 
 def file_of(summary: schema.Summary) -> Path | None:
-    from urllib.request import url2pathname
-
     if not summary.file:
         return None
+    from urllib.request import url2pathname
+
     parts = urlsplit(summary.file)
     return Path(url2pathname(f"//{parts.netloc}" * bool(parts.netloc) + parts.path))
 
@@ -94,7 +94,11 @@ class Document:
         summary = journal.summary()
         path = file_of(summary) if summary else None
         assert summary and path
-        document = cls.open(path, view)
+        try:
+            document = cls.open(path, view)
+        except SmolvizError:
+            journal.delete()  # It holds nothing, and Open recent still lists the file.
+            raise
         document.journal, document.lesson_autosave = journal, summary.lesson_autosave
         if document.digest == summary.file_digest:
             document._return_to(summary)

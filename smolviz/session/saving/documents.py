@@ -127,8 +127,8 @@ class Documents:
         self._disk.run("open", partial(Document.recover, Journal(path), self._view), self._replace)
 
     def open_lesson(self, path: Path) -> None:
-        """It opens as it was left, if this very lesson has been worked on before."""
-        showing = self.current.contents.lesson
+        """It opens as it was left, unless that work has a file, which may be somebody else's."""
+        showing = None if self.path else self.current.contents.lesson
 
         def find() -> Document | None:
             lesson = read_lesson(path)
@@ -151,6 +151,7 @@ class Documents:
 
     def leave_lesson(self, *, back_to_start: bool = False) -> None:
         def leave() -> None:
+            self._notices.clear("open")
             if back_to_start:
                 self.current.contents.turn_to(0)
             self._show(self._own, None)
@@ -193,8 +194,7 @@ class Documents:
     def _show(self, own: Document, lesson: Document | None) -> None:
         for document in self._open:
             if document not in (own, lesson):
-                # A saved lesson leaves a bookmark, by which it is found when it is next started.
-                self._close(document, resumable=bool(document.contents.lesson and document.path))
+                self._close(document, resumable=False)
         self._own, self._lesson = own, lesson
         own.lesson_autosave = lesson.journal.path.name if lesson else ""
         self._notices.clear("save")

@@ -58,7 +58,7 @@ def for_lesson(digest: str) -> list[Journal]:
     return [
         journal
         for journal in journals()
-        if (summary := journal.summary()) and summary.lesson_digest == digest
+        if (summary := journal.summary()) and summary.lesson_digest == digest and not summary.file
     ]
 
 

@@ -46,8 +46,9 @@ class Exports:
         session, top = self._session, self._session.view.bars
         if layout == "tokens" or any(run.picks for run in runs):
             return steps_table(layout, runs, top)
-        if not (distribution := session.distribution):
-            raise SmolvizError("There are no candidates to export: no step and no bars yet.")
+        distribution = session.distribution
+        if not distribution or all(run.prompt is not session.work.prompt for run in runs):
+            raise SmolvizError("There are no candidates to export: no token has been picked yet.")
         rows = shortlist(distribution, top, session.watched).rows(top, session.watched)
         return upcoming_table(session.vocabulary, len(session.work.context), rows, session.settings)
 

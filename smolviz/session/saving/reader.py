@@ -36,7 +36,6 @@ AUTOSAVE_SUFFIX = ".autosave"
 _DAMAGE = (msgspec.MsgspecError, ValueError, RecursionError)
 _PLAIN_VIEW = View()
 _FILTERS = frozenset(get_args(Filter))
-_read_step = msgspec.json.Decoder(schema.Step).decode
 _read_pick = msgspec.json.Decoder(schema.Pick).decode
 
 
@@ -151,10 +150,12 @@ class _Reader:
                 prompt = self._prompt(part, saved)
                 self._places[number] = saved.page, prompt, prompt
                 self._trees[saved.page].attach(prompt)
-        steps = []
-        for index, raw in enumerate(raw for part in parts for raw in part.steps):
-            with self._piece(f"steps[{index}]"):
-                steps.append(_read_step(raw))
+        steps: list[schema.Step] = []
+        for part in parts:
+            decoder = msgspec.json.Decoder(version_1.Step if part.version == 1 else schema.Step)
+            for index, raw in enumerate(part.steps):
+                with self._piece(f"steps[{index}]"):
+                    steps.append(decoder.decode(raw))
         for step in sorted(steps, key=lambda step: step.id):
             with self._piece(f"step {step.id}"):
                 _expect(step.id not in self._places, "its id is used twice")

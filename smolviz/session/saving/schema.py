@@ -107,7 +107,7 @@ class Summary(_Record):
     steps: Count = 0
     runs: Count = 0
     unsaved: bool = False
-    file: str = ""  # where it was saved, as a file: URI, which can spell any path
+    file: str = ""  # where it was saved, as a file: URI
     file_digest: str = ""
     lesson_digest: str = ""
     lesson_autosave: str = ""  # the name of the lesson's own autosave, while one is open

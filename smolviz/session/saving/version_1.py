@@ -6,13 +6,26 @@ from msgspec import Raw, Struct
 from smolviz.session.saving import schema
 
 
+# It let a person add keys of their own.
+class _Model(schema.Model, forbid_unknown_fields=False):
+    pass
+
+
+class _Prompt(schema.Prompt, forbid_unknown_fields=False):
+    pass
+
+
+class Step(schema.Step, forbid_unknown_fields=False):
+    pass
+
+
 class _Session(Struct):
     format: str
     version: int
     settings: Raw
     current: int
-    models: list[schema.Model]
-    prompts: list[schema.Prompt]
+    models: list[_Model]
+    prompts: list[_Prompt]
     steps: list[Raw]
 
 
@@ -22,7 +35,7 @@ def upgrade(text: str | bytes) -> schema.Session:
         old.format,
         old.version,
         workspaces=[schema.Workspace(old.current, old.settings, view=Raw())],
-        models=old.models,
-        prompts=old.prompts,
+        models=[*old.models],
+        prompts=[*old.prompts],
         steps=old.steps,
     )

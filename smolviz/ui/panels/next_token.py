@@ -38,9 +38,9 @@ class NextTokenPanel(Panel):
         footer.setVisible(not stage.presenting)
 
     def _set_bars(self, count: int) -> None:
-        self.session.change_view(bars=count)
         if not self.bench.course.lesson:
             self.stage.preferences.bars = count
+        self.session.change_view(bars=count)
 
     def redraw(self) -> None:
         view = self.session.view
