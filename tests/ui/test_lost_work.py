@@ -274,6 +274,20 @@ def test_earlier_work_is_listed_opened_and_deleted(launch, data_dir):
 # Misread input
 
 
+@pytest.mark.parametrize("text", ["5 €", "100°C = 212°F", "© 2020", "✓ done"])
+def test_symbols_survive_a_prompt_file_a_session_and_a_lesson(launch, tmp_path, text):
+    (tmp_path / "prompt.txt").write_text(text, "utf-8")
+    app, shown = launch(model="toy", prompt=text), []
+    app.save_as(tmp_path / "s.smolviz")
+    for _ in range(2):
+        app.menu("Add this view to a lesson")
+        app.answer_file_dialog(tmp_path / "l.toml")
+    for name in ("prompt.txt", "s.smolviz", "l.toml"):
+        app.open(tmp_path / name)
+        shown.append(app.find("Prompt").text())
+    assert shown == [text] * 3 and not app.problem
+
+
 def test_a_decimal_comma_in_a_whole_number_field(launch):
     app = launch(model="toy")
     app.enter("Top-k value", "40,0")
