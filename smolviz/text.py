@@ -9,7 +9,7 @@ from smolviz.errors import SmolvizError
 from smolviz.files import read_bytes
 
 MOST_CHARACTERS = 500_000
-_SAVE_AS_UTF_8 = "Open it in an editor, choose Save As, and set the encoding to UTF-8."
+_SAVE_AS_UTF_8 = "open it in an editor, choose Save As, and set the encoding to UTF-8."
 
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # It warns of an empty file.
 
@@ -39,11 +39,12 @@ def decode(data: bytes, name: str) -> Decoded:
     text, encoding = found.unicode_markup or "", found.original_encoding or "utf-8"
     if encoding == "latin-1" or "\0" in text:
         raise SmolvizError(
-            f"{name} is not a text file in UTF-8, UTF-16 or Windows-1252. {_SAVE_AS_UTF_8}"
+            f"{name} is not a text file in UTF-8, UTF-16 or Windows-1252. "
+            f"If it is text, {_SAVE_AS_UTF_8}"
         )
     caveat = (
         f"{name} is not UTF-8, so it was read as Windows-1252 (Western European). "
-        f"If its letters look wrong: {_SAVE_AS_UTF_8}"
+        f"If its letters look wrong, {_SAVE_AS_UTF_8}"
     )
     plain = text.replace("\r\n", "\n").replace("\r", "\n")
     return Decoded(plain, encoding, caveat if encoding == "windows-1252" else "")

@@ -152,7 +152,7 @@ def test_export_gives_what_sample_gives(cli, tmp_path, layout):
     runs = [row | {"experiment": "1"} for row in table(cli(*SAMPLE, "--runs", 2, *options))]
     assert table(cli("export", path, "--runs", *options)) == runs
     assert refused(cli("export", path, "--csv", path), "it is the file being read")
-    assert refused(cli("export", app.documents.current.journal.path), f"Export {path}")
+    assert refused(cli("export", app.documents.current.journal.path), f"saved as {path}")
 
 
 def test_export_of_work_on_a_lesson_names_each_page(cli):

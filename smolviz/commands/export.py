@@ -22,12 +22,15 @@ from smolviz.session.tree import Transcript, transcript
 class _Text(NamedTuple):
     transcript: Transcript
     origin: dict[str, int]  # its page and experiment, if it has them, counted from 1
+    about: str
 
 
 def run(arguments: Namespace) -> None:
     path: Path = arguments.file
     if path.is_file() and (journal := Journal(path)).is_bookmark() and (last := journal.summary()):
-        raise SmolvizError(f"The work of {path.name} was saved. Export {file_of(last)}.")
+        raise SmolvizError(
+            f"The work of {path.name} was saved as {file_of(last)}. Export that file."
+        )
     opened = read(path)
     texts = list(_texts(opened.contents, arguments.runs))
     transcripts = [text.transcript for text in texts]
@@ -54,11 +57,14 @@ def _texts(contents: Contents, runs: bool) -> Iterator[_Text]:
     for index, workspace in sorted(contents.workspaces.items()):
         page = {"page": index + 1} if contents.lesson else {}
         if not runs:
-            yield from (_Text(transcript(end), page) for end in workspace.work.tree.ends())
+            for each in map(transcript, workspace.work.tree.ends()):
+                yield _Text(each, page, counted(len(each.picks), "step"))
             continue
         for number, experiment in enumerate(workspace.experiments, 1):
-            for each in experiment.transcripts():
-                yield _Text(each, page | {"experiment": number})
+            for each, run in zip(experiment.transcripts(), experiment.runs, strict=True):
+                length = counted(len(run.picks), "token") + " (cut short)" * (not run.finished)
+                about = f"{length}, {run.settings.describe()}"
+                yield _Text(each, page | {"experiment": number}, about)
 
 
 def _with_origins(table: Table, texts: Sequence[_Text]) -> Table:
@@ -69,9 +75,9 @@ def _with_origins(table: Table, texts: Sequence[_Text]) -> Table:
 
 
 def _print(texts: Sequence[_Text], arguments: Namespace) -> None:
-    for index, (text, origin) in enumerate(texts):
+    for index, (text, origin, about) in enumerate(texts):
         facts = [f"{name} {number}" for name, number in origin.items()]
-        facts += [title_of(text.prompt.model.name), counted(len(text.picks), "step")]
+        facts += [title_of(text.prompt.model.name), about]
         name = "Run" if arguments.runs else "Branch"
         print(printable(f"{chr(10) if index else ''}{name} {index}: {', '.join(facts)}"))
         if arguments.layout == "candidates" and text.picks:

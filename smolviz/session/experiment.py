@@ -35,6 +35,7 @@ class Experiment:
     start: Transcript
     runs: list[Run]
     length: int
+    cancelled: bool = False  # A file says only whether each run finished.
 
     @property
     def token_count(self) -> int:

@@ -10,6 +10,7 @@ from smolviz.session.events import Callback, Mailbox
 
 Kind = Literal[
     "problem",  # stays until it is dismissed or its subject is cleared
+    "refusal",  # a problem with what is typed in a field
     "alarm",  # a problem that cannot be dismissed
     "caveat",  # a problem that is no failure
     "status",  # stays in the status line until its subject is cleared
@@ -55,6 +56,12 @@ class Notices:
     def clear(self, subject: str) -> None:
         self._keep([notice for notice in self.showing if notice.subject != subject])
 
+    def clear_refusals(self) -> None:
+        self._keep([notice for notice in self.showing if notice.kind != "refusal"])
+
+    def has(self, subject: str) -> bool:
+        return any(notice.subject == subject for notice in self.showing)
+
     def dismiss(self, notice: Notice) -> None:
         self._keep([each for each in self.showing if each != notice])
 
@@ -63,13 +70,13 @@ class Notices:
         self._keep([each for each in self.showing if each is not notice])
 
     @contextmanager
-    def attempt(self, subject: str) -> Iterator[None]:
+    def attempt(self, subject: str, kind: Kind = "problem") -> Iterator[None]:
         """A new try outdates what was said of the last one, and reports its own failure."""
         self.clear(subject)
         try:
             yield
         except SmolvizError as error:
-            self.show(subject, str(error))
+            self.show(subject, str(error), kind)
 
     def _keep(self, notices: list[Notice]) -> None:
         if notices != self.showing:

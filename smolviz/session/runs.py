@@ -70,11 +70,16 @@ class Runs:
         numbers = range(len(work.steps), len(work.steps) + length)
         rounds = generate(predictor, work.context, [run.settings for run in runs], numbers)
         receive = partial(self._receive, experiment, predictor.model)
-        session.worker.submit("runs", in_handfuls(only_rounds(rounds)), receive, self.cancel)
+        session.worker.submit("runs", in_handfuls(only_rounds(rounds)), receive, self._stop)
         session.change_view(experiment=0)
         session.tell(Change.RUNS)
 
     def cancel(self) -> None:
+        if self.running:
+            self.running.cancelled = True
+        self._stop()
+
+    def _stop(self) -> None:
         self._session.worker.cancel("runs")
         self.running = None
         self._session.tell(Change.RUNS)
@@ -116,4 +121,4 @@ class Runs:
         if (running := self.running) and not (
             running in self.experiments and self._session.is_live(running.start.prompt)
         ):
-            self.cancel()
+            self._stop()

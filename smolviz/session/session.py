@@ -233,6 +233,7 @@ class Session:
 
     def use_workspace(self, workspace: Workspace) -> None:
         self.workspace, self._record = workspace, None
+        self.notices.clear_refusals()
         self._moved(Change.SETTINGS | Change.RUNS, stay=True)
 
     def _retrace(self, move: Callable[[], None]) -> None:

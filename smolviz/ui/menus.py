@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu
 
 from smolviz.ui.actions import Command, Entry
 from smolviz.ui.widgets.basics import tooltip
+from smolviz.ui.widgets.number_field import NumberField
 
 
 class Menus:
@@ -32,6 +33,9 @@ class Menus:
 
     def _action(self, command: Command) -> QAction:
         def run() -> None:
+            # Step and Save must act on the number that is showing.
+            if isinstance(field := self._window.focusWidget(), NumberField):
+                field.commit()
             try:
                 command.run()
             finally:

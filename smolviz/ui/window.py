@@ -102,7 +102,8 @@ class Window(QMainWindow):
 
     def _name_file(self) -> None:
         path = self.bench.documents.path
-        self.setWindowTitle(f"{path.name} – smolviz" if path else "smolviz")
+        edited = " (unsaved changes)" * self.bench.documents.current.edited
+        self.setWindowTitle(f"{path.name}{edited} – smolviz" if path else "smolviz")
         if path:
             self.preferences.remember_file(path)
             self.bench.save_preferences()
@@ -133,7 +134,9 @@ class Window(QMainWindow):
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
 
     def choose_model(self) -> None:
-        ModelPicker(self.stage, self, self.bench.session.switch_model).open()
+        ModelPicker(
+            self.stage, self, self.bench.session.models, self.bench.session.switch_model
+        ).open()
 
     def show_about(self) -> None:
         About(self.stage.look, self).open()

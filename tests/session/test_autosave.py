@@ -56,7 +56,7 @@ def test_a_saved_file_comes_back_where_it_was_left(tmp_path):
     app.step(4)
     app.quit()
     app = Headless(path)
-    assert "Later changes are under File > Earlier work" in app.session.notices.showing[0].text
+    assert "Earlier work has unsaved changes" in app.session.notices.showing[0].text
     app.documents.recover(earlier_work.entries()[0].path)
     app.settle()
     app.documents.save(app.documents.path, replace=False)
@@ -184,6 +184,15 @@ def test_one_bad_preference_costs_no_other(data_dir, text, encoding):
     (data_dir / "preferences.json").write_text(text, encoding)
     values = PreferencesFile().values
     assert (values.theme, values.zoom, values.limit) == ("dark", 1, 77)
+
+
+def test_the_pace_survives_a_crash():
+    app = Headless(model="toy")
+    app.bench.player.set_pace(5, 1000)
+    app.kill()
+    app = Headless()
+    assert (app.bench.player.speed, app.bench.player.limit) == (5, 1000)
+    app.quit()
 
 
 def test_the_released_preferences_open_whole(data_dir):

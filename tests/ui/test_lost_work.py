@@ -9,6 +9,7 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from smolviz.session.saving.journal import journals
+from smolviz.session.saving.reader import read
 from smolviz.session.tree import transcript
 from tests.driver import read_csv, wait_until
 from tests.expected import CAPITAL, FIXTURES, checkpoint, saved_work
@@ -86,9 +87,10 @@ def test_runs_name_their_text_settings_and_state_and_earlier_ones_stay(launch):
     app.click("Run", settle=False)
     wait_until(lambda: app.bench.runs.shown.token_count)
     app.click("Cancel")
+    assert "Cancelled: “One, two,”" in app.texts()
     app.close()
     app = launch()
-    assert "Cancelled: “One, two,”" in app.texts()
+    assert "Unfinished: “One, two,”" in app.texts()
     app.click("Delete…")
     app.answer("Delete")
     assert "Finished: “Once upon a”" in app.texts()
@@ -122,6 +124,9 @@ def test_each_page_of_a_lesson_keeps_its_work(launch, tmp_path):
     assert teacher.session.work.context == first
     teacher.click("Reset page")
     assert teacher.find("Prompt").text() == opening and teacher.session.work.tree.step_count == 2
+    teacher.click("Branches ▸")
+    teacher.click_item("Tree of branches", 1)
+    assert teacher.session.work.context == first
     teacher.click("Leave")
     teacher.press("F1")
     assert not teacher.session.work.tree.step_count and not teacher.bench.documents.path
@@ -200,6 +205,44 @@ def test_a_failing_autosave_is_said_while_true_and_new_and_quit_ask(launch, full
     app.press("Ctrl+N")
     app.answer("Discard it")
     assert not app.session.work.steps
+
+
+def test_save_takes_the_number_being_typed_and_the_title_tells_of_changes(launch, tmp_path):
+    app = launch(model="toy", prompt="Alice")
+    app.save_as(path := tmp_path / "s.smolviz")
+    app.enter("Top-p value", "0,75", confirm=False)
+    app.press("Ctrl+S")
+    assert read(path).contents.workspace.settings.top_p == 0.75 and "Saved s.smolviz" in app.texts()
+    app.click("Step")
+    wait_until(lambda: "unsaved changes" in app.window.windowTitle())
+    app.settle()
+    assert "Saved s.smolviz" not in app.texts()
+    assert not launch(path).problem  # The changes are in a window, not under Earlier work.
+    app.activate()
+    app.press("Ctrl+S")
+    assert app.window.windowTitle() == "s.smolviz – smolviz"
+
+
+def test_a_refused_number_starts_no_run(launch):
+    app = launch(model="toy")
+    app.tab("Runs")
+    app.enter("Tokens per run", "1.000", confirm=False)
+    app.click("Run", times=2)
+    assert "could be 1 or 1000" in app.problem and not app.bench.runs.shown
+    app.enter("Tokens per run", 5)
+    app.click("Run")
+    assert not app.problem and app.bench.runs.shown.length == 5
+    app.enter("Temperature", 7)
+    app.press("Ctrl+N")
+    assert not app.problem and app.find("Temperature").text() == "0.80"
+
+
+def test_a_file_that_has_moved_is_named(launch, tmp_path):
+    app = launch(FIXTURES / "version-2.smolviz")
+    app.save_as(tmp_path / "answers.smolviz")
+    app.close()
+    (tmp_path / "answers.smolviz").rename(tmp_path / "handed-in.smolviz")
+    assert "answers.smolviz: No such file" in launch().problem
 
 
 def test_a_save_that_fails_at_quit_is_said(launch, tmp_path):

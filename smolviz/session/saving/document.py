@@ -48,6 +48,8 @@ class Document:
     digest: str = ""  # of the file as this window last saw it
     baseline: Snapshot | None = None  # what that file holds or, with no file, how it began
     caveat: str = ""  # to tell the user, once
+    has_other_version: bool = False  # Earlier work has unsaved changes to its file.
+    edited: bool = False  # since the baseline, as of the last autosave
     lesson_autosave: str = ""  # of the lesson that it is set aside for
 
     # Opening
@@ -82,7 +84,8 @@ class Document:
         if summary:
             document.path, document.digest = file_of(summary), summary.file_digest
             document.lesson_autosave = summary.lesson_autosave
-            document.baseline = None if summary.unsaved or caveat else Snapshot(contents)
+            document.edited = summary.unsaved or bool(caveat)
+            document.baseline = None if document.edited else Snapshot(contents)
         if caveat:
             journal.release()
             document.journal = Journal()
@@ -137,9 +140,11 @@ class Document:
         with atomic_write(path) as file:
             file.write(data)
         self.path, self.digest, self.baseline = path, hashlib.sha256(data).hexdigest(), snapshot
+        self.edited = False
 
     def autosave(self, snapshot: Snapshot) -> None:
-        self.journal.write(snapshot, self.summarise(snapshot, self._differs(snapshot)))
+        self.edited = self._differs(snapshot)
+        self.journal.write(snapshot, self.summarise(snapshot, self.edited))
 
     def needs_autosave(self, snapshot: Snapshot) -> bool:
         """Whether there is work here that no file has. The file may have been written over."""

@@ -23,6 +23,7 @@ from smolviz.session.work import Work
 from smolviz.session.workspace import Workspace
 from smolviz.text import Decoded, read_prompt
 
+OTHER_VERSION = "other version"  # a notice's subject
 _AUTOSAVE_SECONDS = 1.0
 _RETRY_SECONDS = 3.0
 _KEPT = Change.TEXT | Change.SETTINGS | Change.SCORES | Change.VIEW | Change.RUNS | Change.SELECTION
@@ -93,9 +94,13 @@ class Documents:
 
     def _resume_lesson(self, own: Document) -> Document | None:
         path = autosave_folder() / Path(own.lesson_autosave).name
-        with suppress(SmolvizError):  # If it is damaged, Earlier work says so.
+        try:
             return Document.recover(Journal(path), self._view) if path.is_file() else None
-        return None
+        except InUse:
+            return None
+        except SmolvizError as error:
+            self._notices.show("open", f"Your lesson could not be brought back. {error}")
+            return None
 
     def _blank(self, model: str) -> Document:
         work = Work(Prompt(ModelRecord(model), FIRST_PROMPT))
@@ -197,13 +202,17 @@ class Documents:
                 self._close(document, resumable=False)
         self._own, self._lesson = own, lesson
         own.lesson_autosave = lesson.journal.path.name if lesson else ""
-        self._notices.clear("save")
+        for subject in ("save", "saved", OTHER_VERSION):
+            self._notices.clear(subject)
         self.turn_to(self.current.contents.page)
         self._session.tell(Change.FILE)
         self._say_failure()
         for document in self._open:
             self._notices.show("open", document.caveat, "caveat")
-            document.caveat = ""
+            if document.has_other_version and document.path:
+                text = f"File > Earlier work has unsaved changes to {document.path.name}."
+                self._notices.show(OTHER_VERSION, text, "caveat")
+            document.caveat, document.has_other_version = "", False
         if lesson:
             self._write([own])
 
@@ -224,7 +233,7 @@ class Documents:
         document = self.current
 
         def finish(_: None) -> None:
-            self._notices.show("save", f"Saved {path.name}", "confirmation")
+            self._notices.replace("saved", f"Saved {path.name}", "confirmation")
             self._session.tell(Change.FILE)
             self._autosave_soon()
 
@@ -244,6 +253,7 @@ class Documents:
         """`then` gets the reason, if a failure leaves work that is nowhere else."""
         snapshots: dict[Document, Snapshot] = {each: each.snapshot() for each in documents}
         failures: dict[Document, str] = {}
+        was_edited = self.current.edited
 
         def write() -> str:
             reason = ""
@@ -261,6 +271,9 @@ class Documents:
                 each: failures[each] for each in self._open if each in failures
             }
             self._say_failure()
+            if self.current.edited and not was_edited:
+                self._notices.clear("saved")
+            self._session.tell(Change.FILE)
             if self._failures and not self._timer.running:
                 self._timer.start(_RETRY_SECONDS)
             if then:
@@ -276,7 +289,5 @@ class Documents:
 
 def _open(path: Path, view: View) -> Document:
     document = Document.open(path, view)
-    if document.path and earlier_work.has_changes_to(document.path):
-        note = f"This is {path.name} as it was saved. Later changes are under File > Earlier work."
-        document.caveat = f"{document.caveat} {note}".strip()
+    document.has_other_version = earlier_work.has_changes_to(path.absolute())
     return document

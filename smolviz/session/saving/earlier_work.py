@@ -63,8 +63,12 @@ def for_lesson(digest: str) -> list[Journal]:
 
 
 def has_changes_to(path: Path) -> bool:
-    summaries = (journal.summary() for journal in journals())
-    return any(each and each.unsaved and each.file == path.as_uri() for each in summaries)
+    for journal in journals():
+        if (summary := journal.summary()) and summary.unsaved and summary.file == path.as_uri():
+            with suppress(OSError), journal.borrowed() as is_free:
+                if is_free:
+                    return True
+    return False
 
 
 def _entry(journal: Journal) -> Entry | None:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QDialog, QHeaderView, QTreeWidget, QTreeWidgetItem
 from smolviz.numbers import counted, file_size
 from smolviz.session.saving import earlier_work
 from smolviz.session.saving.document import file_of
+from smolviz.session.saving.documents import OTHER_VERSION
 from smolviz.session.saving.earlier_work import Entry
 from smolviz.ui.dialogs.question import Question
 from smolviz.ui.panel import Stage
@@ -109,6 +110,7 @@ class EarlierWorkDialog(QDialog):
         def delete() -> None:
             paths = [entry.path for entry in entries]
             self._stage.bench.disk.run("earlier work", partial(earlier_work.delete, paths))
+            self._stage.bench.session.notices.clear(OTHER_VERSION)
             self._refresh()
 
         is_one = len(entries) == 1

@@ -9,17 +9,21 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QTreeWidget, QTreeWidgetItem, 
 from smolviz.model.source import canonical
 from smolviz.model.storage import Stock, free_space, inventory
 from smolviz.numbers import file_size
+from smolviz.session.slot import ModelSlot
 from smolviz.ui.dialogs.files import ask_to_open
 from smolviz.ui.panel import Stage
 from smolviz.ui.widgets.basics import Button, column, described, label, row
 
 
 class ModelPicker(QDialog):
-    def __init__(self, stage: Stage, parent: QWidget, on_choice: Callable[[str], object]) -> None:
+    def __init__(
+        self, stage: Stage, parent: QWidget, slot: ModelSlot, on_choice: Callable[[str], object]
+    ) -> None:
         super().__init__(parent.window())
         self.setWindowTitle("Choose a model")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._stage = stage
+        self._slot = slot
         self._on_choice = on_choice
         self._stock: list[Stock] = []
         self._open = True
@@ -56,7 +60,7 @@ class ModelPicker(QDialog):
     def _show_stock(self, stock: list[Stock]) -> None:
         if not self._open:
             return
-        self._stock, model = stock, self._stage.bench.session.model
+        self._stock, model = stock, self._slot.model
         self.list.clear()
         for entry, present, taken in stock:
             size = file_size(entry.download_bytes) if entry.download_bytes else ""

@@ -126,7 +126,7 @@ class ComparePanel(Panel):
         self.bench.compare.choose(second)
 
     def _choose(self) -> None:
-        ModelPicker(self.stage, self, self.bench.compare.choose).open()
+        ModelPicker(self.stage, self, self.bench.compare.slot, self.bench.compare.choose).open()
 
     def redraw(self) -> None:
         session, compare = self.session, self.bench.compare

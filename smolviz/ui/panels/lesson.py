@@ -2,11 +2,12 @@
 
 from smolviz.session.events import Change
 from smolviz.ui.panel import Panel, Stage
+from smolviz.ui.panels.branches import BranchesPanel
 from smolviz.ui.widgets.basics import Button, Caption, column, framed, label, row, scrolling
 
 
 class LessonPanel(Panel):
-    follows = Change.LESSON
+    follows = Change.LESSON | Change.VIEW | Change.TEXT
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)
@@ -34,14 +35,25 @@ class LessonPanel(Panel):
         restart = Button("Reset page", tip, course.restart_page, "quiet")
         self._previous = Button.of(stage.actions["previous_page"], "Previous")
         self._next = Button("Next", "Go on (Alt+Right).", course.go_on, "primary")
+        tip = "Every text that has been made on this page."
+        self._show_branches = Button("Branches", tip, self._toggle_branches, "quiet")
+        self._branches = BranchesPanel(stage)
+        branches = row(look, self._show_branches, None), (self._branches, 1)
         head, foot = (
             row(look, (self._place, 1), leave),
             row(look, self._previous, None, restart, None, self._next, gap=0, margins=(0, 0, 4, 0)),
         )
-        self.setLayout(column(look, head, (self._scroll, 1), foot, margins=(14, 8, 8, 10)))
+        self.setLayout(
+            column(look, head, (self._scroll, 1), *branches, foot, margins=(14, 8, 8, 10))
+        )
+
+    def _toggle_branches(self) -> None:
+        self.session.change_view(history="steps" if self._branches.isVisible() else "branches")
 
     def redraw(self) -> None:
-        course = self.bench.course
+        course, is_open = self.bench.course, self.session.view.history == "branches"
+        self._show_branches.say(f"Branches {'▾' if is_open else '▸'}")
+        self._branches.setVisible(is_open)
         if course.lesson and (page := course.page):
             count = len(course.lesson.pages)
             self._place.say(f"{course.index + 1} of {count}  ·  {course.lesson.title}")

@@ -27,13 +27,16 @@ class NextChartPanel(Panel):
         self.chart.chosen.connect(self._force)
         self.chart.hovered.connect(self.bench.ahead.hover)
         self._drawn: Distribution | None = None
+        self._watched: tuple[int, ...] = ()
+        self._scrolled = False
         self._hint = Caption(self.look)
+        self._scroll = scrolling(self.chart)
         self.setLayout(
             column(
                 self.look,
                 label("What comes next?", "title"),
                 self._hint,
-                (scrolling(self.chart), 1),
+                (self._scroll, 1),
                 gap=2,
             )
         )
@@ -51,11 +54,26 @@ class NextChartPanel(Panel):
             self._hint.say("Guess first.")
             self.chart.show_nothing("Which token would you pick?\nPress Reveal to see the chances.")
         elif distribution:
+            moved = not self._drawn or self._drawn.prediction is not distribution.prediction
             self._drawn = distribution
             self._explain(distribution)
             self.chart.show_content(self._content(distribution))
+            self._reveal_watched(moved)
         elif why := self.why_empty():
             self.chart.show_nothing(why)
+
+    def _reveal_watched(self, moved: bool) -> None:
+        """A token that was just found or pinned may be below the bars in view."""
+        new = [token for token in self.session.watched if token not in self._watched]
+        self._watched = self.session.watched
+        if moved and self._scrolled:
+            self._scrolled = False
+            self._scroll.verticalScrollBar().setValue(0)
+        elif new and not moved:
+            self._scrolled = True
+            self.chart.resize(self.chart.size().expandedTo(self.chart.minimumSize()))
+            row = self.chart.row_rect([bar.key for bar in self.chart.bars].index(new[0]))
+            self._scroll.ensureVisible(0, round(row.center().y()), 0, round(row.height()))
 
     def rehearse(self, coming: Coming) -> None:
         self.chart.prepare(self._content(coming.distribution))

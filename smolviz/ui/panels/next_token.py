@@ -13,7 +13,7 @@ from smolviz.ui.widgets.number_field import NumberField
 
 
 class NextTokenPanel(Panel):
-    follows = Change.VIEW | Change.SELECTION
+    follows = Change.VIEW | Change.SELECTION | Change.NOTICE
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)

@@ -19,7 +19,7 @@ _COUNTS = (1, 10, 100, 1000, MOST_PICKS)
 
 
 class PicksPanel(Panel):
-    follows = Change.NEXT | Change.SETTINGS | Change.VIEW | Change.LOADING
+    follows = Change.NEXT | Change.SETTINGS | Change.VIEW | Change.LOADING | Change.NOTICE
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)

@@ -38,7 +38,7 @@ _SUBJECT = "runs"
 
 
 class RunsPanel(Panel):
-    follows = Change.RUNS | Change.SETTINGS | Change.VIEW | Change.TEXT
+    follows = Change.RUNS | Change.SETTINGS | Change.VIEW | Change.TEXT | Change.NOTICE
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)
@@ -108,7 +108,7 @@ class RunsPanel(Panel):
         self._about = label(style="muted", wrap=True)
         tip = "Every press of Run is kept, until you delete it."
         self._earlier = chooser("Earlier runs", tip, [], lambda index: change(experiment=index + 1))
-        self._earlier.setSizeAdjustPolicy(self._earlier.SizeAdjustPolicy.AdjustToContents)
+        self._earlier.setFixedWidth(look.px(230))
         self._delete = Button("Delete…", "Delete the runs shown here.", self._confirm, "quiet")
         foot = row(look, self._earlier, (self._hint, 1), self._delete, self._export)
         self.setLayout(
@@ -131,9 +131,11 @@ class RunsPanel(Panel):
             self._start()
 
     def _start(self) -> None:
+        if not (self._each_field.commit() and self._steps_field.commit()):
+            return
         view = self.session.view
         typed = view.temperatures.strip() or self._temperatures.placeholderText()
-        with self.session.notices.attempt(_SUBJECT):
+        with self.session.notices.attempt(_SUBJECT, "refusal"):
             listed = parse_numbers(typed, "Each temperature", RANGES["temperature"])
             self.bench.runs.start(list(dict.fromkeys(listed)), view.runs_each, view.run_length)
 
@@ -161,7 +163,9 @@ class RunsPanel(Panel):
     def _state(self, experiment: Experiment) -> str:
         if experiment is self.bench.runs.running:
             return "Running"
-        return "Finished" if experiment.finished else "Cancelled"
+        if experiment.finished:
+            return "Finished"
+        return "Cancelled" if experiment.cancelled else "Unfinished"
 
     def _describe(self, experiment: Experiment) -> str:
         start = experiment.start
@@ -209,8 +213,10 @@ class RunsPanel(Panel):
             self._listed = list(runs.experiments)
             self._earlier.clear()
             for number, each in enumerate(self._listed, 1):
-                text = quoted_end(each.start.text(), 20)
-                self._earlier.addItem(f"{number} of {len(self._listed)}: {text}")
+                about = f"{each.describe_settings()}, {quoted_end(each.start.text(), 30)}"
+                self._earlier.addItem(f"{number} of {len(self._listed)}: {about}")
+            listing = self._earlier.view()
+            listing.setMinimumWidth(min(listing.sizeHintForColumn(0) + 30, self.width()))
         if runs.shown:
             self._earlier.setCurrentIndex(self._listed.index(runs.shown))
 

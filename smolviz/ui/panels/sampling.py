@@ -62,7 +62,7 @@ _FILTERS = (
 
 
 class SamplingPanel(Panel):
-    follows = Change.SETTINGS
+    follows = Change.SETTINGS | Change.NOTICE
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)

@@ -28,7 +28,9 @@ def _icon(look: Look, playing: bool) -> QIcon:
 
 
 class Toolbar(Panel):
-    follows = Change.PLAYER | Change.MODEL | Change.LOADING | Change.VIEW | Change.NEXT
+    follows = (
+        Change.PLAYER | Change.MODEL | Change.LOADING | Change.VIEW | Change.NEXT | Change.NOTICE
+    )
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)

@@ -35,6 +35,10 @@ class Editor(QPlainTextEdit):
             self.blockSignals(False)
             self.moveCursor(QTextCursor.MoveOperation.End)
             self._fit()
+            # With only an empty last line in view, the box would look empty.
+            blank_lines = len(text) - len(text.rstrip("\n"))
+            bar = self.verticalScrollBar()
+            bar.setValue(bar.value() - max(0, blank_lines - self._most_lines + 1))
 
     def allow_lines(self, count: int) -> None:
         if count != self._most_lines:

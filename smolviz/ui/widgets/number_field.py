@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QFocusEvent, QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
+from smolviz.errors import SmolvizError
 from smolviz.parsing import parse_number
 from smolviz.session.notices import Notices
 from smolviz.ui.shield import shielded
@@ -35,39 +36,59 @@ class NumberField(QLineEdit):
         self._off = off
         self._shown = ""
         self.setMaxLength(30)
-        self.editingFinished.connect(self._commit)
-        self.textEdited.connect(lambda: notices.clear(name))
-        self.returnPressed.connect(self.clearFocus)
+        self.editingFinished.connect(self.commit)
+        self.textEdited.connect(lambda: self._mark(refused=False))
 
     def show_value(self, value: float) -> None:
         decimals = f"{value:.2f}" if round(value, 2) == value else f"{value:g}"
         shown = "off" if value == self._off else str(value) if self._whole else decimals
-        if shown != self._shown:
-            if self._shown:  # It was set some other way, which settles a refusal too.
-                self._notices.clear(self.accessibleName())
+        is_settled = self.property("refused") and not self._notices.has(self.accessibleName())
+        if shown != self._shown or is_settled:
             self._shown = shown
-            self.setText(shown)
+            self._revert()
 
-    def event(self, event: QEvent) -> bool:
-        # Ctrl+Return steps, and must step with the number that is showing.
-        is_shortcut = event.type() == QEvent.Type.ShortcutOverride
-        if is_shortcut and isinstance(event, QKeyEvent) and event.key() in ENTER_KEYS:
-            self.editingFinished.emit()
-        return super().event(event)
+    def commit(self) -> bool:
+        """Use what is typed. A refused number stays, marked, for the user to correct."""
+        if (typed := self.text().strip()) == self._shown:
+            return True
+        try:
+            value = self._parse(typed)
+        except SmolvizError as error:
+            self._mark(refused=True)
+            self._notices.replace(self.accessibleName(), str(error), "refusal")
+            return False
+        self._revert()
+        self._on_value(value)
+        return True
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        if event.reason() == Qt.FocusReason.MouseFocusReason:
+            # Typing then replaces the number. It must wait until the click has placed the cursor.
+            QTimer.singleShot(0, self, self.selectAll)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self.property("refused"):
+            self._revert()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
-            self.setText(self._shown)
-            self.clearFocus()
-        else:
+            self._revert()
+        if event.key() not in (*ENTER_KEYS, Qt.Key.Key_Escape):
             super().keyPressEvent(event)
+        elif self.commit():
+            self.clearFocus()
 
-    def _commit(self) -> None:
-        typed = self.text().strip()
-        if typed != self._shown:
-            self.setText(self._shown)
-            with self._notices.attempt(self.accessibleName()):
-                self._on_value(self._parse(typed))
+    def _revert(self) -> None:
+        self.setText(self._shown)
+        self._mark(refused=False)
+
+    def _mark(self, *, refused: bool) -> None:
+        if not refused:
+            self._notices.clear(self.accessibleName())
+        if refused != bool(self.property("refused")):
+            self.setProperty("refused", refused)
+            self.style().polish(self)
 
     def _parse(self, typed: str) -> float:
         if self._off is not None and typed.lower() in ("", "off"):
