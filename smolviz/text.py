@@ -46,7 +46,7 @@ def decode(data: bytes, name: str) -> Decoded:
         f"{name} is not UTF-8, so it was read as Windows-1252 (Western European). "
         f"If its letters look wrong, {_SAVE_AS_UTF_8}"
     )
-    plain = text.replace("\r\n", "\n").replace("\r", "\n")
+    plain = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
     return Decoded(plain, encoding, caveat if encoding == "windows-1252" else "")
 
 

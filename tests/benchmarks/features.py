@@ -88,6 +88,14 @@ def _trees(timer, folder, count):
     )
     timer.time("Show their branches", lambda: driver.click("Branches", settle=False))
     driver.click("Steps")
+    start = time.perf_counter()
+    words = *FROM_SOURCE, "export", folder / "t.smolviz", "--csv", "-"
+    subprocess.run(list(map(str, words)), capture_output=True, check=True)
+    timer.rows.setdefault("`export` them", []).append((time.perf_counter() - start, 0))
+    driver.click("Step")
+    timer.time("Put them under Earlier work", documents.new)
+    timer.time("List Earlier work", driver.window.files.list_earlier)
+    driver.answer("Close")
 
 
 def _command_seconds(command, tokens, *options):

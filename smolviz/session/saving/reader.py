@@ -1,13 +1,12 @@
 """From a session file or an autosave to run-time types."""
 
 import hashlib
-import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple, cast, get_args
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Raw, Struct
@@ -35,7 +34,6 @@ AUTOSAVE_SUFFIX = ".autosave"
 
 _DAMAGE = (msgspec.MsgspecError, ValueError, RecursionError)
 _PLAIN_VIEW = View()
-_FILTERS = frozenset(get_args(Filter))
 _read_pick = msgspec.json.Decoder(schema.Pick).decode
 
 
@@ -250,15 +248,17 @@ def _pick(prompt: Prompt, saved: schema.Pick) -> Pick:
     top = saved.candidates
     _expect(bool(prompt.tokens), "its prompt has no tokens")
     _expect_known(top.tokens, prompt.model)
-    if not _FILTERS.issuperset(top.removed_by):
-        raise ValueError(f"there is no filter {min(set(top.removed_by) - _FILTERS)!r}")
-    # One string for each filter, not one for each candidate.
-    removed_by = cast(tuple[Filter, ...], tuple(map(sys.intern, top.removed_by)))
+    removed_by = _filters(top.removed_by)
     candidates = Shortlist(
         top.tokens, top.ranks, top.logits, top.probabilities, removed_by, top.log_total
     )
     settings, verdict = _settings(bytes(saved.settings)), _verdict(saved.verdict)
     return Pick(saved.token, saved.roll, saved.span, settings, verdict, candidates)
+
+
+@lru_cache(maxsize=256)
+def _filters(names: tuple[str, ...]) -> tuple[Filter, ...]:
+    return msgspec.convert(names, tuple[Filter, ...])
 
 
 def _verdict(saved: schema.Verdict) -> Verdict:
