@@ -167,7 +167,11 @@ class Session:
             find_tokens(predictor.model.tokenizer, typed) if predictor and typed else Found([])
         )
         # The status line has room for all of it, however narrow the window.
-        self.notices.replace("find", self.found.note, "status")
+        has_field = self.view.tab == "next" or (self.view.tab, self.view.inside) == (
+            "inside",
+            "lens",
+        )
+        self.notices.replace("find", self.found.note if has_field else "", "status")
 
     def select(self, position: int | None) -> None:
         self.workspace.selected = position

@@ -27,6 +27,8 @@ page = [
 """
 numbers = st.integers(0, 1000)
 sides = st.integers(0, 1)
+endings = st.sampled_from(["new", "quit", "kill"])
+CHANGES = ["make_runs", "choose_and_type", "open_a_text_file", "paste_over_the_prompt"]
 
 
 def made_in(workspace):
@@ -196,6 +198,27 @@ class TwoWindows(RuleBasedStateMachine):
             window.quit()
         self.windows[side] = Headless(prompt=self.fresh_text() if with_prompt else None)
         self.do(side, lambda window: None)
+
+    # Chance alone seldom lines these up.
+
+    @rule(side=sides, change=st.sampled_from(CHANGES), ending=endings)
+    def save_change_one_thing_and_go(self, side, change, ending):
+        self.save_as(side, "a")
+        getattr(self, change)(side)
+        self.go(side, ending)
+
+    @rule(side=sides, ending=endings)
+    def save_be_overwritten_and_go(self, side, ending):
+        self.step(side, 1)
+        self.save_as(side, "a")
+        self.save_as(1 - side, "a")
+        self.go(side, ending)
+
+    def go(self, side, ending):
+        if ending == "new":
+            self.new(side)
+        else:
+            self.start_again(side, ending == "kill", with_prompt=False)
 
     @rule(side=sides)
     def wait(self, side):

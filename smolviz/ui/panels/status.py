@@ -34,13 +34,14 @@ class StatusPanel(Panel):
 
     def redraw(self) -> None:
         session = self.session
-        if notes := [each.text for each in session.notices.showing if not each.is_banner]:
-            # The shortest come first, so that a long one cannot push them off the line.
-            self.line.say("  ·  ".join(sorted(notes, key=len)), self.look.ink)
-            return
         if session.distribution or self.why_empty():
             self._stages = _stages(session.distribution) if session.distribution else ""
-        self.line.say_first_that_fits(*self._wordings(len(session.work.context), self._stages))
+        wordings = self._wordings(len(session.work.context), self._stages)
+        if notes := [each.text for each in session.notices.showing if not each.is_banner]:
+            # The shortest come first, so that a long one cannot push them off the line.
+            self.line.say("  ·  ".join([*sorted(notes, key=len), wordings[-1]]), self.look.ink)
+        else:
+            self.line.say_first_that_fits(*wordings)
 
     def _wordings(self, length: int, stages: str) -> tuple[str, str]:
         session = self.session
