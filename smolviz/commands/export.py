@@ -27,9 +27,9 @@ class _Text(NamedTuple):
 
 def run(arguments: Namespace) -> None:
     path: Path = arguments.file
-    if path.is_file() and (journal := Journal(path)).is_bookmark() and (last := journal.summary()):
+    if path.is_file() and (bookmark := Journal(path).bookmark()):
         raise SmolvizError(
-            f"The work of {path.name} was saved as {file_of(last)}. Export that file."
+            f"The work of {path.name} was saved as {file_of(bookmark)}. Export that file."
         )
     opened = read(path)
     texts = list(_texts(opened.contents, arguments.runs))

@@ -2,19 +2,13 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from smolviz.sampling.distribution import Distribution, Filter
-from smolviz.sampling.prediction import (
-    MOST_CANDIDATES,
-    Logit,
-    Probability,
-    TokenId,
-    Verdict,
-)
+from smolviz.sampling.prediction import MOST_CANDIDATES, Verdict
 from smolviz.sampling.settings import Settings
 
 
@@ -48,12 +42,12 @@ def with_others(rows: Sequence[Candidate]) -> list[Candidate]:
 class Shortlist(Struct, frozen=True, gc=False):
     """The part of a distribution worth keeping. Its tuples hold one entry per token."""
 
-    tokens: tuple[TokenId, ...]
-    ranks: tuple[Annotated[int, Meta(ge=1)], ...]
-    logits: tuple[Logit, ...]
-    probabilities: tuple[Probability, ...]
+    tokens: tuple[int, ...]
+    ranks: tuple[int, ...]
+    logits: tuple[float, ...]
+    probabilities: tuple[float, ...]
     removed_by: tuple[Filter, ...]
-    log_total: Logit
+    log_total: float
 
     def __post_init__(self) -> None:
         columns = (self.tokens, self.ranks, self.logits, self.probabilities, self.removed_by)
@@ -98,9 +92,9 @@ def shortlist(distribution: Distribution, count: int, also: Iterable[int] = ()) 
 class Pick(Struct, frozen=True, gc=False):
     """One generated token and everything that led to it. It is never worked out again."""
 
-    token: TokenId
-    roll: Probability | None  # None for a token that the user forced.
-    span: tuple[Probability, Probability]
+    token: int
+    roll: float | None  # None for a token that the user forced.
+    span: tuple[float, float]
     settings: Settings
     verdict: Verdict
     candidates: Shortlist

@@ -13,8 +13,6 @@ from smolviz.errors import SmolvizError
 Floats = NDArray[np.floating[Any]]
 Ids = NDArray[np.intp]
 TokenId = Annotated[int, Meta(ge=0, lt=2**31)]
-Logit = Annotated[float, Meta(ge=-1e30, le=1e30)]
-Probability = Annotated[float, Meta(ge=0, le=1)]
 
 MOST_CANDIDATES = 50
 
@@ -32,10 +30,10 @@ def best(scores: Floats, count: int) -> Ids:
 class Verdict(Struct, frozen=True, gc=False):
     """How well the model expected one token."""
 
-    rank: Annotated[int, Meta(ge=1)]
-    logit: Logit
-    surprisal_bits: Annotated[float, Meta(ge=0, le=1e30)]
-    entropy_bits: Annotated[float, Meta(ge=0, le=64)]
+    rank: int
+    logit: float
+    surprisal_bits: float
+    entropy_bits: float
 
     @property
     def probability(self) -> float:

@@ -162,15 +162,12 @@ class Session:
         self.tell(Change.VIEW)
 
     def _find(self) -> None:
-        predictor, typed = self.predictor, self.view.find
-        self.found = (
-            find_tokens(predictor.model.tokenizer, typed) if predictor and typed else Found([])
-        )
+        predictor, view = self.predictor, self.view
+        self.found = Found([])
+        if predictor and view.find:
+            self.found = find_tokens(predictor.model.tokenizer, view.find)
         # The status line has room for all of it, however narrow the window.
-        has_field = self.view.tab == "next" or (self.view.tab, self.view.inside) == (
-            "inside",
-            "lens",
-        )
+        has_field = view.tab == "next" or (view.tab == "inside" and view.inside == "lens")
         self.notices.replace("find", self.found.note if has_field else "", "status")
 
     def select(self, position: int | None) -> None:

@@ -60,7 +60,7 @@ class PageSnapshot:
         }
         self.prompts = [*work.tree.prompts, *(each.start.prompt for each in self.experiments)]
 
-    @property
+    @cached_property
     def own_places(self) -> list[Place]:
         return [place for place in self.places if place not in self.stock]
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from smolviz.errors import SmolvizError
 from smolviz.files import atomic_write
 from smolviz.session.saving import reader, schema, writer
-from smolviz.session.saving.contents import Contents, Snapshot
+from smolviz.session.saving.contents import Contents, PageSnapshot, Snapshot
 from smolviz.session.saving.journal import Journal, journals
 from smolviz.session.tree import Step
 from smolviz.session.view import Tab, View
@@ -70,7 +70,9 @@ class Document:
         try:
             if not journal.claim():
                 raise InUse("That work is open in another window.")
-            return (cls._from_bookmark if journal.is_bookmark() else cls._from)(journal, view)
+            if (bookmark := journal.bookmark()) and (path := file_of(bookmark)):
+                return cls._from_bookmark(journal, bookmark, path, view)
+            return cls._from(journal, view)
         except (OSError, SmolvizError) as error:
             journal.release()
             if isinstance(error, OSError):
@@ -93,10 +95,9 @@ class Document:
         return document
 
     @classmethod
-    def _from_bookmark(cls, journal: Journal, view: View) -> "Document":
-        summary = journal.summary()
-        path = file_of(summary) if summary else None
-        assert summary and path
+    def _from_bookmark(
+        cls, journal: Journal, summary: schema.Summary, path: Path, view: View
+    ) -> "Document":
         try:
             document = cls.open(path, view)
         except SmolvizError:
@@ -109,10 +110,8 @@ class Document:
 
     def _return_to(self, summary: schema.Summary) -> None:
         self.contents.turn_to(summary.page)
-        workspace, places = (
-            self.contents.workspace,
-            self.snapshot().pages[self.contents.page].own_places,
-        )
+        workspace = self.contents.workspace
+        places = PageSnapshot(workspace).own_places
         if summary.place is not None and summary.place < len(places):
             if places[summary.place] is not workspace.work.place:
                 workspace.selected = None
@@ -166,11 +165,8 @@ class Document:
             self.journal.release()
 
     def summarise(self, snapshot: Snapshot, unsaved: bool) -> schema.Summary:
-        lesson, pages, page = (
-            snapshot.lesson,
-            snapshot.pages.values(),
-            snapshot.pages[snapshot.page],
-        )
+        lesson, pages = snapshot.lesson, snapshot.pages.values()
+        page = snapshot.pages[snapshot.page]
         # An example that is merely showing says less about the work than a prompt of one's own.
         own = [prompt for prompt in page.prompts if prompt not in page.stock]
         named = own[-1] if own and page.prompt in page.stock else page.prompt
@@ -199,6 +195,6 @@ def _delete_older_ways_back(newest: schema.Summary) -> None:
     for journal in journals():
         old = journal.summary()
         is_twin = old and (old.file, old.lesson_digest) == (newest.file, newest.lesson_digest)
-        if old and is_twin and not old.unsaved and (not old.file or journal.is_bookmark()):
+        if old and is_twin and not old.unsaved and (not old.file or journal.bookmark()):
             with suppress(OSError), journal.borrowed():
                 journal.delete()

@@ -67,7 +67,7 @@ class Documents:
         opened = None
         if file:
             with self._notices.attempt("open"):
-                opened = _open(file, self._view)
+                opened = _open_file(file, self._view)
         if opened and not opened.contents.lesson:
             self._own, lesson = opened, None
         else:
@@ -126,7 +126,7 @@ class Documents:
         self._replace(self._blank(name))
 
     def open(self, path: Path) -> None:
-        self._disk.run("open", partial(_open, path, self._view), self._replace)
+        self._disk.run("open", partial(_open_file, path, self._view), self._replace)
 
     def recover(self, path: Path) -> None:
         self._disk.run("open", partial(Document.recover, Journal(path), self._view), self._replace)
@@ -287,7 +287,7 @@ class Documents:
         self._notices.replace("autosave", advice if failure else "", "alarm")
 
 
-def _open(path: Path, view: View) -> Document:
+def _open_file(path: Path, view: View) -> Document:
     document = Document.open(path, view)
     document.has_other_version = earlier_work.has_changes_to(path.absolute())
     return document

@@ -48,7 +48,7 @@ def tidy() -> None:
         with suppress(OSError, SmolvizError):
             journal.path.chmod(0o600)
             summary = journal.summary()
-            if summary and summary.file and not summary.unsaved and not journal.is_bookmark():
+            if summary and summary.file and not summary.unsaved and not journal.bookmark():
                 with journal.borrowed() as is_free:
                     if is_free and journal.summary() == summary and _is_in_its_file(summary):
                         journal.delete()
@@ -80,7 +80,7 @@ def _entry(journal: Journal) -> Entry | None:
         except SmolvizError as error:
             summary, problem = schema.Summary(""), str(error)
     elif not summary.unsaved and (
-        not summary.file or journal.is_bookmark() or _is_in_its_file(summary)
+        not summary.file or journal.bookmark() or _is_in_its_file(summary)
     ):
         return None
     return Entry(journal.path, summary, status.st_size, status.st_mtime, problem)

@@ -116,10 +116,11 @@ class Journal:
             return msgspec.json.decode(last, type=schema.Session).summary
         return None
 
-    def is_bookmark(self) -> bool:
-        """Whether it is only a summary, which names the file that has the work."""
+    def bookmark(self) -> schema.Summary | None:
+        """Its summary, if that is all that it holds and names the file that has the work."""
         summary = self.summary()
-        return bool(summary and summary.file) and self._size() == len(_summary_line(summary))
+        is_alone = summary and summary.file and self._size() == len(_summary_line(summary))
+        return summary if is_alone else None
 
     def _size(self) -> int:
         return self.path.stat().st_size if self.path.exists() else -1
@@ -167,7 +168,7 @@ class Journal:
             ) from error
 
 
-def _summary_line(summary: schema.Summary | None) -> bytes:
+def _summary_line(summary: schema.Summary) -> bytes:
     session = schema.Session(schema.FORMAT, schema.VERSION, summary=summary)
     return msgspec.json.encode(session) + b"\n"
 
@@ -191,7 +192,7 @@ def _update(file: BinaryIO, written: _Written, snapshot: Snapshot, summary: sche
     if snapshot.lesson and not start:
         append(None, Writer(snapshot).lesson().line())
     for number, page in snapshot.pages.items():
-        for prompt, steps in subtrees(page):
+        for prompt, steps in subtrees(page).items():
             if not stale.pop(key := (prompt, snapshot.scored[prompt]), None):
                 append(key, Writer(snapshot).prompt(number, prompt).line())
             new = [step for step in steps if step not in written.lasting]
@@ -212,14 +213,10 @@ def _update(file: BinaryIO, written: _Written, snapshot: Snapshot, summary: sche
     else:
         append("ending", ending)
         written.ending = ending
-    _sync(file)
+    file.flush()
+    os.fsync(file.fileno())
     for old, (offset, length) in stale.items():
         file.seek(offset)
         written.erased += file.write(b" " * (length - 1))
         if old != "ending":
             del written.spans[old]
-
-
-def _sync(file: BinaryIO) -> None:
-    file.flush()
-    os.fsync(file.fileno())

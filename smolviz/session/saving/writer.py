@@ -1,7 +1,7 @@
 """From run-time types to the file's."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import msgspec
@@ -22,21 +22,21 @@ def encode(snapshot: Snapshot) -> bytes:
     """A whole session file."""
     writer = Writer(snapshot).lesson().state()
     for number, page in snapshot.pages.items():
-        for prompt, steps in subtrees(page):
+        for prompt, steps in subtrees(page).items():
             writer.prompt(number, prompt).steps(prompt, steps)
         for experiment, states in page.experiments.items():
             writer.experiment(number, experiment).runs(experiment, states)
     return writer.line()
 
 
-def subtrees(page: PageSnapshot) -> Iterator[tuple[Prompt, list[Step]]]:
+def subtrees(page: PageSnapshot) -> dict[Prompt, list[Step]]:
     found: dict[Prompt, list[Step]] = {}
     for place in page.places:
         if isinstance(place, Prompt):
             steps = found[place] = []
         else:
             steps.append(place)
-    return iter(found.items())
+    return found
 
 
 class Writer:

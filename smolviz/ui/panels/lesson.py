@@ -7,7 +7,7 @@ from smolviz.ui.widgets.basics import Button, Caption, column, framed, label, ro
 
 
 class LessonPanel(Panel):
-    follows = Change.LESSON | Change.VIEW | Change.TEXT
+    follows = Change.LESSON | Change.VIEW
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)
