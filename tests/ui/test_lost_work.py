@@ -91,6 +91,12 @@ def test_runs_name_their_text_settings_and_state_and_earlier_ones_stay(launch):
     app.close()
     app = launch()
     assert "Unfinished: “One, two,”" in app.texts()
+    for number, said in ((1, "Finished: “Once upon a”"), (2, "Unfinished: “One, two,”")):
+        menu = app.find(f"Runs {3 - number} of 2 ▾").menu()
+        menu.aboutToShow.emit()
+        menu.actions()[number - 1].trigger()
+        app.settle()
+        assert said in app.texts()
     app.click("Delete…")
     app.answer("Delete")
     assert "Finished: “Once upon a”" in app.texts()

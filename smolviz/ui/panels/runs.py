@@ -1,10 +1,11 @@
 """Several continuations, streaming side by side."""
 
 import math
+from functools import partial
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPen, QTextCharFormat, QTextLayout
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QLineEdit, QMenu
 
 from smolviz.model.catalog import title_of
 from smolviz.numbers import counted
@@ -23,7 +24,6 @@ from smolviz.ui.panel import Panel, Stage
 from smolviz.ui.widgets.basics import (
     Button,
     Caption,
-    chooser,
     column,
     described,
     framed,
@@ -42,12 +42,11 @@ class RunsPanel(Panel):
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)
-        look, notices, change = self.look, self.session.notices, self.session.change_view
+        look, notices = self.look, self.session.notices
         self._vocabulary = self.session.vocabulary
         self._runs: list[Run] = []
         self._texts: list[str] = []
         self._shown: object = None
-        self._listed: list[Experiment] = []
         self._stopped = True
         tip = "Temperatures to try, with commas between them. Left empty: 0 and the dial's."
         self._temperatures = described(QLineEdit(maxLength=LONGEST_FIELD), "Temperatures", tip)
@@ -107,8 +106,10 @@ class RunsPanel(Panel):
         )
         self._about = label(style="muted", wrap=True)
         tip = "Every press of Run is kept, until you delete it."
-        self._earlier = chooser("Earlier runs", tip, [], lambda index: change(experiment=index + 1))
-        self._earlier.setFixedWidth(look.px(230))
+        self._earlier = Button("", tip, style="quiet")
+        menu = QMenu(self._earlier)
+        menu.aboutToShow.connect(partial(self._list_earlier, menu))
+        self._earlier.setMenu(menu)
         self._delete = Button("Delete…", "Delete the runs shown here.", self._confirm, "quiet")
         foot = row(look, self._earlier, (self._hint, 1), self._delete, self._export)
         self.setLayout(
@@ -199,26 +200,22 @@ class RunsPanel(Panel):
         for control in (self._about, self._delete):
             control.setVisible(bool(shown))
         self._about.setText(self._describe(shown) if shown else "")
-        self._list_earlier()
+        self._earlier.setVisible(len(runs.experiments) > 1)
+        if shown:
+            number = runs.experiments.index(shown) + 1
+            self._earlier.say(f"Runs {number} of {len(runs.experiments)} ▾")
         self._say_hint(shown)
         made = shown.token_count if shown else 0
         if (state := (shown, made, runs.running, self.size())) != self._shown:
             self._shown = state
             self._show_runs(shown)
 
-    def _list_earlier(self) -> None:
-        runs = self.bench.runs
-        self._earlier.setVisible(len(runs.experiments) > 1)
-        if runs.experiments != self._listed:
-            self._listed = list(runs.experiments)
-            self._earlier.clear()
-            for number, each in enumerate(self._listed, 1):
-                about = f"{each.describe_settings()}, {quoted_end(each.start.text(), 30)}"
-                self._earlier.addItem(f"{number} of {len(self._listed)}: {about}")
-            listing = self._earlier.view()
-            listing.setMinimumWidth(min(listing.sizeHintForColumn(0) + 30, self.width()))
-        if runs.shown:
-            self._earlier.setCurrentIndex(self._listed.index(runs.shown))
+    def _list_earlier(self, menu: QMenu) -> None:
+        menu.clear()
+        for number, each in enumerate(self.bench.runs.experiments, 1):
+            text = f"{number}: {each.describe_settings()}, {quoted_end(each.start.text(), 30)}"
+            show = partial(self.session.change_view, experiment=number)
+            menu.addAction(text.replace("&", "&&").replace("\t", "⇥"), show)
 
     def _show_runs(self, shown: Experiment | None) -> None:
         look, runs = self.look, shown.runs if shown else []
