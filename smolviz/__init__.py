@@ -8,7 +8,5 @@ __version__ = "0.1.0"
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_XET"] = "1"  # Xet transfers cannot be cancelled.
-# pyqtgraph is imported on a second thread, which must not meet a half-made Qt class.
-os.environ["PYSIDE6_OPTION_LAZY"] = "0"
 os.environ.setdefault("HF_HUB_VERBOSITY", "error")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin on the model's cores.

@@ -206,3 +206,24 @@ import smolviz.ui, shiboken6
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
     assert done.returncode == 0, done.stderr.decode()
+
+
+def test_only_the_gui_thread_loads_qt(toy):
+    """PySide6 crashes now and then if one thread makes Qt's classes while another runs events."""
+    script = """
+import os, sys, threading
+def watch(event, arguments):
+    is_qt = event == "import" and arguments[0].startswith(("PySide6", "pyqtgraph"))
+    if is_qt and threading.current_thread() is not threading.main_thread():
+        os._exit(3)
+sys.addaudithook(watch)
+from PySide6.QtWidgets import QApplication
+from tests.driver import Driver
+qt = QApplication(["smolviz", "-platform", "offscreen"])
+app = Driver(model="toy")
+assert app.bars()
+app.close()
+"""
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, cwd=REFERENCE.parents[1], capture_output=True, check=False)
+    assert done.returncode == 0, done.stderr.decode()

@@ -13,7 +13,7 @@ from smolviz.model.catalog import title_of
 from smolviz.model.progress import Progress
 from smolviz.session.events import Callback, Mailbox
 from smolviz.session.predictor import Predictor
-from smolviz.session.system import return_freed_memory, yield_to_window
+from smolviz.session.system import return_freed_memory
 
 if TYPE_CHECKING:
     from smolviz.model.model import Model
@@ -101,7 +101,6 @@ class ModelSlot:
         return loading
 
     def _work(self, loading: Loading, may_download: bool) -> None:
-        yield_to_window()
         last_told = 0.0
 
         def report(progress: Progress) -> None:

@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any, Literal, TypeVar, get_args
 
 from smolviz.session.events import Mailbox
-from smolviz.session.system import yield_to_window
 
 # Most urgent first. A job yields after each pass, so an urgent one waits for one pass at most.
 Channel = Literal[
@@ -89,7 +88,6 @@ class Worker:
         self._thread.join(patience)
 
     def _run(self) -> None:
-        yield_to_window()
         while True:
             with self._news:
                 self._news.wait_for(lambda: self._closing or self._most_urgent())

@@ -1,15 +1,18 @@
 """The card of tabs."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QTabBar
 
 from smolviz.session.events import Change
-from smolviz.session.system import shorten_collections
 from smolviz.session.view import Tab
 from smolviz.ui.pages import Maker, Pages
 from smolviz.ui.panel import Panel, Stage
-from smolviz.ui.shield import shielded
+from smolviz.ui.panels.compare import ComparePanel
+from smolviz.ui.panels.inside import InsidePanel
+from smolviz.ui.panels.next_token import NextTokenPanel
+from smolviz.ui.panels.picks import PicksPanel
+from smolviz.ui.panels.runs import RunsPanel
+from smolviz.ui.panels.surprise import SurprisePanel
 from smolviz.ui.widgets.basics import column, described, row, rule, tooltip
 
 TABS: dict[Tab, tuple[str, str]] = {
@@ -20,27 +23,16 @@ TABS: dict[Tab, tuple[str, str]] = {
     "inside": ("Inside", "Follow one token through the model."),
     "compare": ("Compare", "A second model on the same text."),
 }
-_MAKERS: dict[Tab, Maker] = {}
+_MAKERS: dict[Tab, Maker] = {
+    "next": NextTokenPanel,
+    "picks": PicksPanel,
+    "runs": RunsPanel,
+    "surprise": SurprisePanel,
+    "inside": InsidePanel,
+    "compare": ComparePanel,
+}
 
 
-def _import_makers() -> None:
-    """pyqtgraph is slow to import, so another thread does it once the window is on screen."""
-    from smolviz.ui.panels import compare, inside, next_token, picks, runs, surprise
-
-    _MAKERS.update(
-        {
-            "next": next_token.NextTokenPanel,
-            "picks": picks.PicksPanel,
-            "runs": runs.RunsPanel,
-            "surprise": surprise.SurprisePanel,
-            "inside": inside.InsidePanel,
-            "compare": compare.ComparePanel,
-        }
-    )
-    shorten_collections()
-
-
-@shielded
 class Tabs(Panel):
     follows = Change.VIEW
 
@@ -58,19 +50,11 @@ class Tabs(Panel):
             lambda index: self.session.change_view(tab=list(TABS)[index])
         )
         self._pages = Pages(stage)
-        self._must_import = not _MAKERS
         head = row(look, self.bar, margins=(14, 0, 0, 0))
         body = column(look, self._pages, margins=(14, 8, 12, 8))
         self.setLayout(column(look, head, rule(), (body, 1), gap=0))
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if self._must_import:
-            self._must_import, session = False, self.session
-            self.bench.disk.run("imports", _import_makers, lambda _: session.tell(Change.VIEW))
-
     def redraw(self) -> None:
         tab = self.session.view.tab
         self.bar.setCurrentIndex(list(TABS).index(tab))
-        if _MAKERS:
-            self._pages.turn_to(_MAKERS[tab])
+        self._pages.turn_to(_MAKERS[tab])
