@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 
 from smolviz import __version__
-from smolviz.model.catalog import DEFAULT_MODEL
 from smolviz.model.download import download
-from smolviz.model.source import REVISION_FILE, find, slug
+from smolviz.model.files.catalog import DEFAULT_MODEL
+from smolviz.model.files.source import REVISION_FILE, find, slug
 from smolviz.paths import RESOURCES
 
 HERE = Path(__file__).resolve().parent

@@ -14,7 +14,7 @@ import pytest
 os.environ.setdefault("SMOLVIZ_CACHE_DIR", str(Path(__file__).parents[1] / ".model_cache"))
 
 from smolviz.cli import main
-from smolviz.model.catalog import DEFAULT_MODEL
+from smolviz.model.files.catalog import DEFAULT_MODEL
 from tests.expected import open_model
 from tests.screen import lasting_screen
 

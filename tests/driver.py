@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 from smolviz.session.workbench import Workbench
 from smolviz.ui.widgets.basics import Caption
 from smolviz.ui.widgets.pointable import Pointable
-from smolviz.ui.window import Window
+from smolviz.ui.window.window import Window
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -73,7 +73,7 @@ class Driver:
 
     def settle(self, seconds=300):
         def is_still():
-            return not self.bench.busy and not self.window.stage.redraws.pending
+            return not self.bench.busy and not self.window.context.redraws.pending
 
         wait_until(lambda: is_still() and (pump() or is_still()), seconds)
 
@@ -98,8 +98,8 @@ class Driver:
 
     @property
     def generated(self):
-        work = self.session.work
-        return self.session.vocabulary.text(work.context[len(work.prompt.tokens) :])
+        history = self.session.history
+        return self.session.vocabulary.text(history.context[len(history.prompt.tokens) :])
 
     @property
     def problem(self):

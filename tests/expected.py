@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from smolviz.model.load import load
-from smolviz.session.saving.reader import read
+from smolviz.session.saving.format.reader import read
 
 REFERENCE = Path(__file__).parent / "reference"
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -22,7 +22,7 @@ def checkpoint(name):
 
 
 def saved_work(path):
-    return read(path).contents.workspace.work
+    return read(path).contents.workspace.history
 
 
 def open_model(name):

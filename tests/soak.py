@@ -25,10 +25,10 @@ from PySide6.QtWidgets import (
     QTabBar,
 )
 
-from smolviz.model.catalog import DEFAULT_MODEL
+from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.prediction import Prediction
-from smolviz.session.system import return_freed_memory
+from smolviz.session.loading.memory import return_freed_memory
 from smolviz.ui.dialogs.earlier_work import EarlierWorkDialog
 from smolviz.ui.dialogs.question import Question
 from tests.driver import LEFT, Driver, pump, wait_until
@@ -224,16 +224,21 @@ class Monkey:
         if self.random.random() < 0.3:
             session.change_view(tab="next", guess_first=False)
         app.settle(120)
-        work = session.work
-        assert app.find("Tokens").tokens == work.context
-        if session.predictor and work.context and session.view.tab == "next" and not session.hidden:
-            fresh = Prediction(session.model.engine.blank().logits(work.context)[0])
+        history = session.history
+        assert app.find("Tokens").tokens == history.context
+        if (
+            session.predictor
+            and history.context
+            and session.view.tab == "next"
+            and not session.hidden
+        ):
+            fresh = Prediction(session.model.engine.blank().logits(history.context)[0])
             *bars, _ = app.find("What comes next?").bars
             tokens = [bar.key for bar in bars]
             assert [bar.mark for bar in bars] == pytest.approx(
                 fresh.probabilities(tokens), abs=1e-3
             )
-            now = Distribution(session.next.forecast.prediction, work.context, session.settings)
+            now = Distribution(session.next.cached.prediction, history.context, session.settings)
             assert [bar.share for bar in bars] == now.probabilities[tokens].tolist()
             self.checked_charts += 1
 

@@ -96,7 +96,7 @@ def test_each_batched_run_is_the_single_run_with_its_seed(cli):
 def test_runs_in_groups_give_the_same_text(cli, monkeypatch):
     words = "sample", "Alice", "--model", "toy", "--runs", 7, "--seed", 1
     whole = cli(*words).out
-    monkeypatch.setattr("smolviz.model.graph_engine._BATCH_BYTES", 200_000)
+    monkeypatch.setattr("smolviz.model.engines.graph_engine._BATCH_BYTES", 200_000)
     assert cli(*words).out == whole and "Run 6, seed 7" in whole
 
 

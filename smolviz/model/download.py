@@ -14,11 +14,11 @@ from huggingface_hub.hf_api import RepoFile
 from smolviz.errors import Cancelled, SmolvizError
 from smolviz.files import atomic_write
 from smolviz.model.architectures import architecture_of
-from smolviz.model.catalog import CATALOG
 from smolviz.model.config import read_config
-from smolviz.model.progress import Progress, Report
-from smolviz.model.snapshot import Snapshot
-from smolviz.model.source import (
+from smolviz.model.files.cache import check_room, full_size, label_folder, writing_cache
+from smolviz.model.files.catalog import CATALOG
+from smolviz.model.files.snapshot import Snapshot
+from smolviz.model.files.source import (
     CHECKED_FILE,
     INDEX,
     REVISION_FILE,
@@ -32,8 +32,8 @@ from smolviz.model.source import (
     shard_names,
     shared_snapshot,
 )
-from smolviz.model.storage import check_room, full_size, label_folder, writing_cache
-from smolviz.model.tokenizer_settings import TokenizerSettings
+from smolviz.model.progress import Progress, Report
+from smolviz.model.text.settings import TokenizerSettings
 
 # Progress and Cancel are only looked at between chunks, and the hub's own are 10 MB.
 constants.DOWNLOAD_CHUNK_SIZE = 256 * 1024

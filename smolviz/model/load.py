@@ -4,16 +4,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from smolviz.errors import NotDownloaded, SmolvizError
+from smolviz.model.build import open_graph
 from smolviz.model.config import Config, read_config
-from smolviz.model.engine import Engine
-from smolviz.model.export_engine import ExportEngine
-from smolviz.model.graph_cache import open_graph
+from smolviz.model.engines.engine import Engine
+from smolviz.model.engines.export_engine import ExportEngine
+from smolviz.model.files.cache import check_room
+from smolviz.model.files.revision import read_revision
+from smolviz.model.files.source import Source, canonical, find, refuse_adapter
 from smolviz.model.model import Model
 from smolviz.model.progress import Progress, Report
-from smolviz.model.revision import read_revision
-from smolviz.model.source import Source, canonical, find, refuse_adapter
-from smolviz.model.storage import check_room
-from smolviz.model.tokenizer import Tokenizer
+from smolviz.model.text.tokenizer import Tokenizer
 
 
 def load(name: str, report: Report, *, may_download: bool = True) -> Model:

@@ -4,17 +4,17 @@ import unicodedata
 from typing import TYPE_CHECKING, NamedTuple
 
 from smolviz.errors import SmolvizError
-from smolviz.model.catalog import title_of
 from smolviz.model.config import Config, read_config
-from smolviz.model.engine import Context, Engine
-from smolviz.model.revision import Revision
-from smolviz.model.source import Source
-from smolviz.model.stamps import have_changed
-from smolviz.model.tokenizer import Tokenizer
+from smolviz.model.engines.engine import Context, Engine
+from smolviz.model.files.catalog import title_of
+from smolviz.model.files.revision import Revision
+from smolviz.model.files.source import Source
+from smolviz.model.files.stamps import have_changed
+from smolviz.model.text.tokenizer import Tokenizer
 from smolviz.text import check_length, whole_characters
 
 if TYPE_CHECKING:
-    from smolviz.model.chat import ChatTemplate
+    from smolviz.model.text.chat import ChatTemplate
 
 
 class Encoded(NamedTuple):
@@ -124,6 +124,6 @@ class Model:
         template = self.tokenizer.settings.chat_template
         if not template:
             return None
-        from smolviz.model.chat import ChatTemplate
+        from smolviz.model.text.chat import ChatTemplate
 
         return ChatTemplate(template, self.tokenizer.named_tokens)

@@ -15,7 +15,7 @@ from smolviz.sampling.settings import Settings
 Filter = Literal["", "top-k", "top-p", "min-p"]
 
 
-class Stage(NamedTuple):
+class FilterResult(NamedTuple):
     """What is left after one filter."""
 
     name: Filter
@@ -47,7 +47,7 @@ class Distribution:
             probabilities[kept] = filters.softmax(self.scores[kept], temperature)
         return probabilities
 
-    def _survivors(self, stage: Stage) -> Ids:
+    def _survivors(self, stage: FilterResult) -> Ids:
         above = np.flatnonzero(self.scores > stage.lowest_score)
         tied = np.flatnonzero(self.scores == stage.lowest_score)
         return np.concatenate([above, tied[: stage.kept - len(above)]])
@@ -89,7 +89,7 @@ class Distribution:
         return -(mean_gap + math.log(self.probabilities[best])) / math.log(2)
 
 
-def _run_filters(scores: Floats, settings: Settings) -> list[Stage]:
+def _run_filters(scores: Floats, settings: Settings) -> list[FilterResult]:
     all_off = (settings.top_k, settings.top_p, settings.min_p) == (0, 1, 0)
     if all_off or settings.temperature == 0:
         return []
@@ -97,10 +97,12 @@ def _run_filters(scores: Floats, settings: Settings) -> list[Stage]:
     # The two orders differ here: llama.cpp filters first and applies the temperature last.
     temperature_first = settings.order == "transformers"
     chances = filters.softmax(ranked, settings.temperature if temperature_first else 1)
-    stages: list[Stage] = []
+    stages: list[FilterResult] = []
 
     def keep(name: Filter, count: int) -> Floats:
-        stages.append(Stage(name, count, float(chances[:count].sum()), float(ranked[count - 1])))
+        stages.append(
+            FilterResult(name, count, float(chances[:count].sum()), float(ranked[count - 1]))
+        )
         return chances[:count]
 
     if settings.top_k > 0:

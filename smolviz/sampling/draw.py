@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from smolviz.sampling.distribution import Distribution, Filter
-from smolviz.sampling.prediction import MOST_CANDIDATES, Verdict
+from smolviz.sampling.prediction import MOST_CANDIDATES, TokenScore
 from smolviz.sampling.settings import Settings
 
 
@@ -96,7 +96,7 @@ class Pick(Struct, frozen=True, gc=False):
     roll: float | None  # None for a token that the user forced.
     span: tuple[float, float]
     settings: Settings
-    verdict: Verdict
+    score: TokenScore
     candidates: Shortlist
 
     def __post_init__(self) -> None:
@@ -131,6 +131,6 @@ def _record(distribution: Distribution, token: int, roll: float | None, keep: in
         roll,
         distribution.ruler.span(token),
         distribution.settings,
-        distribution.prediction.verdict(token),
+        distribution.prediction.score(token),
         shortlist(distribution, keep, also=[token]),
     )

@@ -27,7 +27,7 @@ def best(scores: Floats, count: int) -> Ids:
     return ids[np.argsort(-scores[ids], kind="stable")[:count]]
 
 
-class Verdict(Struct, frozen=True, gc=False):
+class TokenScore(Struct, frozen=True, gc=False):
     """How well the model expected one token."""
 
     rank: int
@@ -68,7 +68,7 @@ class Prediction:
         ahead = np.count_nonzero(self.logits[:token] >= logit)
         return 1 + int(ahead + np.count_nonzero(self.logits[token:] > logit))
 
-    def verdict(self, token: int) -> Verdict:
+    def score(self, token: int) -> TokenScore:
         logit = float(self.logits[token])
         surprisal = (self.log_total - logit) / math.log(2)
-        return Verdict(self.rank(token), logit, surprisal, self.entropy_bits)
+        return TokenScore(self.rank(token), logit, surprisal, self.entropy_bits)

@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct, structs
 
+from smolviz.analysis.tables import Separators
 from smolviz.errors import SmolvizError
 from smolviz.files import atomic_write
 from smolviz.paths import data_dir
-from smolviz.session.tables import Separators
 
 ThemeName = Literal["system", "light", "dark", "high-contrast"]
 ZOOMS = (0.8, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0, 2.5, 3.0)

@@ -7,25 +7,25 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
+from smolviz.analysis.find import Found, find_tokens
+from smolviz.analysis.predictor import Predictor
 from smolviz.errors import SmolvizError
-from smolviz.model.catalog import DEFAULT_MODEL
-from smolviz.model.vocabulary import Vocabulary
+from smolviz.model.files.catalog import DEFAULT_MODEL
+from smolviz.model.text.vocabulary import Vocabulary
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.draw import Pick
 from smolviz.sampling.settings import Settings, random_seed
 from smolviz.session.events import Callback, Change, Mailbox
 from smolviz.session.examples import FIRST_PROMPT
-from smolviz.session.finder import Found, find_tokens
-from smolviz.session.matching import Matching, adopt
+from smolviz.session.history.edit_history import EditHistory
+from smolviz.session.history.tree import ModelRecord, Prompt, Transcript, TreeNode
+from smolviz.session.history.workspace import Workspace
+from smolviz.session.loading.matching import Matching, adopt
+from smolviz.session.loading.slot import ModelSlot
 from smolviz.session.notices import CURRENT_PROMPT, CURRENT_TEXT, Notices
-from smolviz.session.predictor import Predictor
-from smolviz.session.request import Request
-from smolviz.session.slot import ModelSlot
-from smolviz.session.tree import ModelRecord, Place, Prompt, Transcript
+from smolviz.session.threads.request import Request
+from smolviz.session.threads.worker import Worker
 from smolviz.session.view import View
-from smolviz.session.work import Work
-from smolviz.session.worker import Worker
-from smolviz.session.workspace import Workspace
 from smolviz.text import check_length
 
 if TYPE_CHECKING:
@@ -39,20 +39,20 @@ class Session:
     def __init__(self, mailbox: Mailbox) -> None:
         self.mailbox = mailbox
         self.worker = Worker(mailbox)
-        self.models = ModelSlot(mailbox, self._model_arrived, partial(self.tell, Change.LOADING))
-        self.notices = Notices(mailbox, partial(self.tell, Change.NOTICE))
-        work = Work(Prompt(ModelRecord(DEFAULT_MODEL), FIRST_PROMPT))
-        self.workspace = Workspace(work, Settings(seed=random_seed()))
+        self.models = ModelSlot(mailbox, self._model_arrived, partial(self.emit, Change.LOADING))
+        self.notices = Notices(mailbox, partial(self.emit, Change.NOTICE))
+        history = EditHistory(Prompt(ModelRecord(DEFAULT_MODEL), FIRST_PROMPT))
+        self.workspace = Workspace(history, Settings(seed=random_seed()))
         self.found = Found([])  # what Find is showing
         self.revealed = False
-        self.next = Request(self.worker, "next", partial(self.tell, Change.NEXT))
+        self.next = Request(self.worker, "next", partial(self.emit, Change.NEXT))
         # The prediction that the token in focus came from.
-        self.origin = Request(self.worker, "selected", partial(self.tell, Change.SELECTION))
+        self.origin = Request(self.worker, "selected", partial(self.emit, Change.SELECTION))
         self._listeners: dict[object, tuple[int, Callback]] = {}
-        self._record: ModelRecord | None = self.work.prompt.model
-        self._prompt = self.work.prompt
+        self._record: ModelRecord | None = self.history.prompt.model
+        self._prompt = self.history.prompt
         self._matching = Matching(self.models)
-        self._last_keystroke: tuple[Place | None, float] = None, 0.0
+        self._last_keystroke: tuple[TreeNode | None, float] = None, 0.0
 
     # News
 
@@ -61,7 +61,7 @@ class Session:
         self._listeners[key := object()] = changes.value, callback
         return partial(self._listeners.pop, key)
 
-    def tell(self, changes: Change) -> None:
+    def emit(self, changes: Change) -> None:
         news = changes.value
         for key, (wanted, callback) in list(self._listeners.items()):
             if wanted & news and key in self._listeners:  # An earlier callback may have ended it.
@@ -70,8 +70,8 @@ class Session:
     # What is there
 
     @property
-    def work(self) -> Work:
-        return self.workspace.work
+    def history(self) -> EditHistory:
+        return self.workspace.history
 
     @property
     def settings(self) -> Settings:
@@ -88,7 +88,7 @@ class Session:
     @property
     def pinned(self) -> tuple[int, ...]:
         """Ids mean nothing to another model, so each has its own pins."""
-        record = self.work.prompt.model
+        record = self.history.prompt.model
         pins = self.workspace.pins.get(record.revision, ()) if self.predictor else ()
         return tuple(token for token in pins if token < record.vocabulary.size)
 
@@ -99,14 +99,14 @@ class Session:
     @property
     def predictor(self) -> Predictor | None:
         """The loaded model, if the current tokens are its own."""
-        return self.models.predictor if self.is_live(self.work.prompt) else None
+        return self.models.predictor if self.is_live(self.history.prompt) else None
 
     def is_live(self, prompt: Prompt) -> bool:
         return self._matching.is_live(prompt)
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return self.work.prompt.model.vocabulary
+        return self.history.prompt.model.vocabulary
 
     @property
     def distribution(self) -> Distribution | None:
@@ -115,7 +115,7 @@ class Session:
     @property
     def focus(self) -> int:
         """The position of the selected token, or else of the last."""
-        return len(self.work.context) - 1 if self.selected is None else self.selected
+        return len(self.history.context) - 1 if self.selected is None else self.selected
 
     @property
     def watched(self) -> tuple[int, ...]:
@@ -133,7 +133,7 @@ class Session:
     def use_settings(self, settings: Settings) -> None:
         if settings != self.settings:
             self.workspace.settings = settings
-            self.tell(Change.SETTINGS)
+            self.emit(Change.SETTINGS)
 
     def change_view(self, **values: Any) -> None:
         self.use_view(replace(self.view, **values))
@@ -143,15 +143,15 @@ class Session:
             self.revealed &= view.guess_first == self.view.guess_first
             self.workspace.view = view
             self._find()
-            self.tell(Change.VIEW)
+            self.emit(Change.VIEW)
 
     def reveal(self) -> None:
         self.revealed = True
-        self.tell(Change.VIEW)
+        self.emit(Change.VIEW)
 
     def pin(self, tokens: Iterable[int]) -> None:
         pins, wanted = self.workspace.pins, tuple(dict.fromkeys(tokens))
-        revision, dropped = self.work.prompt.model.revision, wanted[:-MOST_PINS]
+        revision, dropped = self.history.prompt.model.revision, wanted[:-MOST_PINS]
         pins.pop(revision, None)
         if wanted:
             pins[revision] = wanted[-MOST_PINS:]
@@ -159,7 +159,7 @@ class Session:
             labels = " ".join(map(self.vocabulary.label, dropped))
             text = f"{MOST_PINS} tokens can be pinned at once. Unpinned: {labels}"
             self.notices.replace("pins", text, "confirmation")
-        self.tell(Change.VIEW)
+        self.emit(Change.VIEW)
 
     def _find(self) -> None:
         predictor, view = self.predictor, self.view
@@ -173,64 +173,64 @@ class Session:
     def select(self, position: int | None) -> None:
         self.workspace.selected = position
         self._ask_for_origin()
-        self.tell(Change.SELECTION)
+        self.emit(Change.SELECTION)
 
     # The text
 
     def set_prompt(self, text: str, *, chat: bool | None = None, typed: bool = False) -> None:
         check_length(len(text), self.model.engine.context_limit if self.model else None)
-        place, last_time = self._last_keystroke
-        in_burst = place is self.work.place and time.monotonic() - last_time < _TYPING_PAUSE
-        chat = self.work.prompt.chat if chat is None else chat
-        prompt = self._matching.prompt_for(self.work, text, chat, typed=typed)
+        node, last_time = self._last_keystroke
+        in_burst = node is self.history.node and time.monotonic() - last_time < _TYPING_PAUSE
+        chat = self.history.prompt.chat if chat is None else chat
+        prompt = self._matching.prompt_for(self.history, text, chat, typed=typed)
         # Only editing a prompt replaces it. One that comes from elsewhere goes beside it.
-        rewrite = typed or text == self.work.prompt.text
-        self.work.go_to(prompt, merge=typed and in_burst, rewrite=rewrite)
+        rewrite = typed or text == self.history.prompt.text
+        self.history.go_to(prompt, merge=typed and in_burst, rewrite=rewrite)
         self._moved()
         self._last_keystroke = (prompt if typed else None), time.monotonic()
 
-    def go_to(self, place: Place) -> None:
-        self.work.go_to(place)
+    def go_to(self, node: TreeNode) -> None:
+        self.history.go_to(node)
         self._moved()
 
     def visit(self, transcript: Transcript) -> None:
         """Add a whole text to the tree, and go to its end."""
-        prompt = adopt(self.work, transcript.prompt.copy())
-        moves = prompt is not self.work.place
-        self.work.go_to(prompt)
+        prompt = adopt(self.history, transcript.prompt.copy())
+        moves = prompt is not self.history.node
+        self.history.go_to(prompt)
         try:
-            self.work.grow(transcript.picks, merge=moves)
+            self.history.grow(transcript.picks, merge=moves)
         finally:
             self._moved()
 
     def keep_first(self, length: int) -> None:
         """Return to the point after `length` tokens, even inside the prompt."""
-        prompt = self.work.prompt
+        prompt = self.history.prompt
         if length >= len(prompt.tokens):
-            self.go_to(self.work.step_at(length - 1) or prompt)
+            self.go_to(self.history.step_at(length - 1) or prompt)
             return
         if not self.predictor:
             raise SmolvizError("The prompt can only be cut while its model is loaded.")
         # The ids stay as they are: tokenising their text again could give others.
         tokens = prompt.tokens[:length]
         shorter = Prompt(prompt.model, self.predictor.model.text_for(tokens), False, tokens)
-        self.go_to(adopt(self.work, shorter))
+        self.go_to(adopt(self.history, shorter))
 
     def grow(self, picks: Iterable[Pick], *, merge: bool = False) -> None:
         try:
-            self.work.grow(picks, merge=merge)
+            self.history.grow(picks, merge=merge)
         finally:
             self._moved(jump=False)
 
-    def delete(self, place: Place) -> None:
-        self.work.delete(place)
+    def delete(self, node: TreeNode) -> None:
+        self.history.delete(node)
         self._moved()
 
     def undo(self) -> None:
-        self._retrace(self.work.undo)
+        self._retrace(self.history.undo)
 
     def redo(self) -> None:
-        self._retrace(self.work.redo)
+        self._retrace(self.history.redo)
 
     def use_workspace(self, workspace: Workspace) -> None:
         self.workspace, self._record = workspace, None
@@ -239,38 +239,38 @@ class Session:
 
     def _retrace(self, move: Callable[[], None]) -> None:
         move()
-        prompt = self.work.prompt
+        prompt = self.history.prompt
         if self.model and not prompt.children and not self.is_live(prompt):
             # Only the words are wanted back, not the model that was loaded then.
-            self.work.stand_at(self._matching.retokenised(self.work), rewrite=True)
+            self.history.stand_at(self._matching.retokenised(self.history), rewrite=True)
         self._moved()
 
     def _moved(self, also: Change = Change.TEXT, *, jump: bool = True, stay: bool = False) -> None:
         """With `stay` the text is as it was left, and so is its selection."""
-        changes, context = also | Change.TEXT | Change.NEXT | Change.SELECTION, self.work.context
-        if self.work.prompt.model is not self._record:
-            self._matching.find_model(self.work)
-            self._record = self.work.prompt.model
+        changes, context = also | Change.TEXT | Change.NEXT | Change.SELECTION, self.history.context
+        if self.history.prompt.model is not self._record:
+            self._matching.find_model(self.history)
+            self._record = self.history.prompt.model
             self._find()
             changes |= Change.MODEL | Change.VIEW
-        if not stay or context != self.work.context:
+        if not stay or context != self.history.context:
             self.workspace.selected = None
         self.revealed = False
-        self.next.ask(self.predictor, self.work.context)
+        self.next.ask(self.predictor, self.history.context)
         self._ask_for_origin()
         if jump:
             self.notices.clear(CURRENT_TEXT)
-        if self.work.prompt is not self._prompt:
+        if self.history.prompt is not self._prompt:
             # Its model's arrival makes a new prompt of the same words.
-            if self.work.prompt.text != self._prompt.text:
+            if self.history.prompt.text != self._prompt.text:
                 self.notices.clear(CURRENT_PROMPT)
-            self._prompt = self.work.prompt
+            self._prompt = self.history.prompt
             self.notices.replace("contradiction", self._prompt.contradiction(), "caveat")
-        self.tell(changes | Change.JUMP if jump else changes)
+        self.emit(changes | Change.JUMP if jump else changes)
 
     def _ask_for_origin(self) -> None:
-        shown = self.selected is not None or self.work.steps
-        self.origin.ask(self.predictor, self.work.context[: self.focus] if shown else ())
+        shown = self.selected is not None or self.history.steps
+        self.origin.ask(self.predictor, self.history.context[: self.focus] if shown else ())
 
     # The model
 
@@ -279,7 +279,7 @@ class Session:
         if self.model and self.model.name == name and not self.model.changed_on_disk():
             self.models.abandon()
             if not self.predictor:
-                self.set_prompt(self.work.prompt.text)
+                self.set_prompt(self.history.prompt.text)
         else:
             self._matching.switching = True
             self.models.load(name, may_download=True)
@@ -296,8 +296,8 @@ class Session:
             self.switch_model(self.model.name)
 
     def _model_arrived(self) -> None:
-        before = self.work.prompt
-        self._matching.carry_over(self.work)
+        before = self.history.prompt
+        self._matching.carry_over(self.history)
         self._record = None
-        self._moved(jump=bool(before.tokens), stay=self.work.prompt is before)
-        self.tell(Change.LOADING)
+        self._moved(jump=bool(before.tokens), stay=self.history.prompt is before)
+        self.emit(Change.LOADING)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from smolviz.sampling.prediction import MOST_CANDIDATES
 from smolviz.sampling.tally import MOST_PICKS
-from smolviz.session.experiment import MOST_RUN_LENGTH, MOST_RUNS
+from smolviz.session.history.experiment import MOST_RUN_LENGTH, MOST_RUNS
 
 Tab = Literal["next", "picks", "runs", "surprise", "inside", "compare"]
 InsidePage = Literal["weights", "embedding", "layers", "attention", "lens", "cost"]

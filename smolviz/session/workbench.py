@@ -4,22 +4,22 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from smolviz.model.catalog import DEFAULT_MODEL
-from smolviz.model.source import canonical
-from smolviz.session.ahead import Ahead
-from smolviz.session.background import Background
-from smolviz.session.compare import Compare
-from smolviz.session.course import Course
+from smolviz.model.files.catalog import DEFAULT_MODEL
+from smolviz.model.files.source import canonical
 from smolviz.session.events import Change, Mailbox
-from smolviz.session.inside import Inside
+from smolviz.session.features.compare import Compare
+from smolviz.session.features.exports import Exports
+from smolviz.session.features.inside import Inside
+from smolviz.session.features.lessons import LessonRunner
+from smolviz.session.features.lookahead import Lookahead
+from smolviz.session.features.player import SPEEDS, Player
+from smolviz.session.features.runs import Runs
 from smolviz.session.notices import CURRENT_PROMPT
-from smolviz.session.player import SPEEDS, Player
 from smolviz.session.preferences import PreferencesFile, write_preferences
-from smolviz.session.runs import Runs
 from smolviz.session.saving.documents import Documents
-from smolviz.session.saving.exports import Exports
-from smolviz.session.saving.reader import AUTOSAVE_SUFFIX, SESSION_SUFFIX
+from smolviz.session.saving.format.reader import AUTOSAVE_SUFFIX, SESSION_SUFFIX
 from smolviz.session.session import Session
+from smolviz.session.threads.disk import DiskThread
 
 LESSON_SUFFIX = ".toml"
 
@@ -29,17 +29,17 @@ class Workbench:
         sys.setswitchinterval(0.0005)  # The longest that the window waits for Python's lock.
         self.mailbox = Mailbox()
         self.session = session = Session(self.mailbox)
-        self.disk = Background(self.mailbox, session.notices)
+        self.disk = DiskThread(self.mailbox, session.notices)
         self._preferences = PreferencesFile()
         self.preferences = self._preferences.values
         self.player = Player(session)
-        self.ahead = Ahead(session, self.player)
+        self.lookahead = Lookahead(session, self.player)
         self.documents = Documents(session, self.disk)
         self.exports = Exports(session, self.disk)
         self.runs = Runs(session)
         self.inside = Inside(session)
         self.compare = Compare(session)
-        self.course = Course(session, self.player, self.documents, self.disk)
+        self.lessons = LessonRunner(session, self.player, self.documents, self.disk)
         speed = SPEEDS[min(self.preferences.speed_index, len(SPEEDS) - 1)]
         self.player.set_pace(speed, self.preferences.limit)
         session.listen(Change.PLAYER | Change.VIEW, self.save_preferences)
@@ -48,7 +48,7 @@ class Workbench:
     def busy(self) -> bool:
         session = self.session
         parts = session.worker.busy, session.models.loading, self.disk.busy, self.player.playing
-        return any(parts) or self.ahead.busy or self.compare.busy
+        return any(parts) or self.lookahead.busy or self.compare.busy
 
     def start(self, file: Path | None = None, prompt: str | None = None, model: str = "") -> None:
         """Take up the last work, or the file given, and begin loading the model."""

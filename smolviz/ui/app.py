@@ -31,7 +31,7 @@ def run(bench: Workbench) -> int:
     qInstallMessageHandler(None)
     app.setStyle("Fusion")
     app.setDesktopFileName("smolviz")
-    from smolviz.ui.window import Window
+    from smolviz.ui.window.window import Window
 
     window = Window(bench)
     window.show()

@@ -115,7 +115,7 @@ def main():
         qt = QApplication(["smolviz", "-style", "Fusion"])
         driver = Driver(settle=False)
         with Stalls() as starting:
-            until_painted(driver, lambda: None, lambda: driver.session.next.forecast)
+            until_painted(driver, lambda: None, lambda: driver.session.next.cached)
         driver.settle()
         driver.click("Not now")
         tries = [  # In turns, since a shared machine's speed drifts.

@@ -5,11 +5,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from smolviz.model.catalog import DEFAULT_MODEL
+from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.draw import draw
 from smolviz.sampling.settings import Settings
-from smolviz.session.tree import transcript
+from smolviz.session.history.tree import transcript
 from tests.benchmarks.launch import FROM_SOURCE
 from tests.benchmarks.stopwatch import Stalls, percentile, prose, rest, until_painted
 
@@ -33,16 +33,16 @@ def _texts(timer, tokens):
     timer.time(
         "Paste 200 tokens, to bars",
         lambda: driver.paste(text, settle=False),
-        lambda: session.next.forecast,
+        lambda: session.next.cached,
     )
-    prompt = session.work.prompt
+    prompt = session.history.prompt
     driver.tab("Surprise")
 
     def score_again():
-        prompt.verdicts.clear()
+        prompt.scores.clear()
         session.go_to(prompt)
 
-    timer.time("Score them", score_again, lambda: len(prompt.verdicts) == len(prompt.tokens) - 1)
+    timer.time("Score them", score_again, lambda: len(prompt.scores) == len(prompt.tokens) - 1)
     for page in ("embedding", "layers", "attention", "lens"):
         show = lambda page=page: session.change_view(tab="inside", inside=page)  # noqa: E731
         timer.time(f"Inside, {page}, after them", show, lambda: inside.findings)
@@ -52,9 +52,9 @@ def _texts(timer, tokens):
 def _grow_tree(driver, count):
     """Branches of 1,000 steps. They share one prediction, which makes them quick to draw."""
     driver.press("Ctrl+N")
-    work, prediction = driver.session.work, driver.session.next.forecast.prediction
+    history, prediction = driver.session.history, driver.session.next.cached.prediction
     for seed in range(count // 1000):
-        work.go_to(work.prompt)
+        history.go_to(history.prompt)
         distribution = Distribution(prediction, (), Settings(seed=seed))
         driver.session.grow(draw(distribution, number) for number in range(1000))
     driver.settle()
@@ -65,7 +65,7 @@ def _trees(timer, folder, count):
     driver, documents = timer.driver, timer.driver.bench.documents
     exports = driver.bench.exports
     _grow_tree(driver, count)
-    runs = [transcript(end) for end in driver.session.work.tree.ends()]
+    runs = [transcript(end) for end in driver.session.history.tree.ends()]
     timer.time("Save 1,000 steps", lambda: documents.save(folder / "t.smolviz", replace=True))
     for layout in ("tokens", "candidates"):
         timer.time(
@@ -129,6 +129,6 @@ def measure(driver):
         timer.time(
             f"Switch to {'the toy' if name == 'toy' else 'SmolLM2-135M'}",
             lambda name=name: session.switch_model(name),
-            lambda name=name: session.model.name == name and session.next.forecast,
+            lambda name=name: session.model.name == name and session.next.cached,
         )
     return timer.rows

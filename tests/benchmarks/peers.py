@@ -10,8 +10,8 @@ from pathlib import Path
 
 import psutil
 
-from smolviz.model.catalog import DEFAULT_MODEL
-from smolviz.model.source import find
+from smolviz.model.files.catalog import DEFAULT_MODEL
+from smolviz.model.files.source import find
 from tests.benchmarks.peer_timings import CONTEXTS, RUN_PROMPT, RUN_STEPS, RUNS
 
 FOLDER = Path(__file__).parents[2] / ".peers"

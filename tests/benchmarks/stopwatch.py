@@ -6,9 +6,9 @@ import time
 import numpy as np
 from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, Qt, QTimer
 
-from smolviz.model.catalog import DEFAULT_MODEL
-from smolviz.model.source import find
-from smolviz.model.tokenizer import Tokenizer
+from smolviz.model.files.catalog import DEFAULT_MODEL
+from smolviz.model.files.source import find
+from smolviz.model.text.tokenizer import Tokenizer
 
 _WAIT = QEventLoop.ProcessEventsFlag.WaitForMoreEvents
 
@@ -24,7 +24,7 @@ def until_painted(driver, action, ready=lambda: True):
     alarm.start()
     start = time.perf_counter()
     action()
-    while not ready() or driver.window.stage.redraws.pending:
+    while not ready() or driver.window.context.redraws.pending:
         QCoreApplication.processEvents(_WAIT)
     for _ in range(2):  # A layout can ask for a paint, and a scene for an update.
         QCoreApplication.sendPostedEvents()

@@ -11,7 +11,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from smolviz.session.events import Change
-from smolviz.session.player import FLAT_OUT, SPEEDS
+from smolviz.session.features.player import FLAT_OUT, SPEEDS
 from tests.benchmarks.peer_timings import CONTEXTS, RUN_STEPS, RUNS, median_seconds
 from tests.benchmarks.stopwatch import percentile, prose, rest, until_painted
 from tests.made_up import wide_model
@@ -30,7 +30,7 @@ def steps(driver):
     for _ in range(40):
         rest(0.25)
         press = lambda: QTest.keyClick(driver.window, Qt.Key.Key_Right)  # noqa: E731
-        times.append(until_painted(driver, press, lambda: driver.session.next.forecast))
+        times.append(until_painted(driver, press, lambda: driver.session.next.cached))
     driver.press("Ctrl+0")
     return percentile(times, 0.5)
 
@@ -83,7 +83,7 @@ def flat_out(driver, length, count=100, tries=3):
     for seed in itertools.count():
         driver.enter("Seed", seed)
         seconds = until_painted(driver, player.toggle, lambda: not player.playing)
-        if len(session.work.steps) == count:
+        if len(session.history.steps) == count:
             times.append(seconds / (count - 3))  # Three were ready before the press.
         driver.press("Ctrl+0")
         if len(times) == tries:
@@ -112,7 +112,7 @@ def keystrokes(driver):
     for letter in " and then the unexpected happened":
         rest(0.2)
         type_it = lambda: QTest.keyClicks(editor, letter)  # noqa: B023, E731
-        times.append(until_painted(driver, type_it, lambda: driver.session.next.forecast))
+        times.append(until_painted(driver, type_it, lambda: driver.session.next.cached))
     driver.settle()
     driver.bench.inside.time_cache()
     driver.settle()

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from smolviz.model import inspection
-from smolviz.model.catalog import DEFAULT_MODEL
+from smolviz.analysis.predictor import Predictor
+from smolviz.analysis.trace import LLAMA_3_8B, embedding, lens, llama_weight_counts
+from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.sampling.prediction import Prediction
-from smolviz.session.predictor import Predictor
 from tests.expected import CAPITAL, REFERENCE, checkpoint, expected, open_model
 
 
@@ -26,9 +26,9 @@ def test_predictions(name):
     for case in expected("next_token")[name]["prompts"].values():
         tokens = model.encode(case["text"]).tokens
         assert list(tokens) == case["ids"]
-        predictor, verdicts = Predictor(model), []
-        *_, forecast = predictor.forecast(tokens)
-        prediction = forecast.prediction
+        predictor, scores = Predictor(model), []
+        *_, cached = predictor.cached(tokens)
+        prediction = cached.prediction
         assert prediction.probabilities(case["top_ids"]) == pytest.approx(
             case["top_probabilities"], abs=1e-4
         )
@@ -36,8 +36,8 @@ def test_predictions(name):
             case["spread_logits"], abs=2e-3
         )
         assert prediction.entropy_bits == pytest.approx(case["entropy_bits"], abs=1e-3)
-        list(predictor.score(tokens, verdicts))
-        assert [each.surprisal_bits for each in verdicts] == pytest.approx(
+        list(predictor.score(tokens, scores))
+        assert [each.surprisal_bits for each in scores] == pytest.approx(
             case["surprisal_bits"], abs=2e-3
         )
 
@@ -90,7 +90,7 @@ def test_the_inside(name):
     for prompt in expected("inside")["prompts"][name]:
         for case in prompt["positions"]:
             tokens = tuple(prompt["ids"][: case["position"] + 1])
-            trace, lens = engine.trace(tokens), inspection.lens(engine, tokens)
+            trace, layers = engine.trace(tokens), lens(engine, tokens)
             for key, values in {
                 "state_norms": trace.states,
                 "attention_added_norms": trace.attention_added,
@@ -101,17 +101,17 @@ def test_the_inside(name):
             for layer, weights in case["attention"].items():
                 np.testing.assert_allclose(trace.attention[int(layer) - 1], weights, atol=1e-4)
             for layer, ids, chances in zip(
-                lens, case["lens_top_ids"], case["lens_top_probabilities"], strict=True
+                layers, case["lens_top_ids"], case["lens_top_probabilities"], strict=True
             ):
                 assert layer.probabilities(ids) == pytest.approx(chances, abs=1e-4)
-            ranks = [layer.rank(prompt["followed_id"]) for layer in lens]
+            ranks = [layer.rank(prompt["followed_id"]) for layer in layers]
             assert ranks == pytest.approx(case["followed_ranks"], abs=2)
-            nearest = inspection.embedding(engine, tokens[-1], 8).nearest
+            nearest = embedding(engine, tokens[-1], 8).nearest
             assert [token for token, _ in nearest] == case["nearest_ids"]
 
 
 def test_llama_3_is_worked_out_from_its_shape():
-    counts = inspection.llama_weight_counts(inspection.LLAMA_3_8B)
+    counts = llama_weight_counts(LLAMA_3_8B)
     assert round(sum(counts.values()) / 1e9) == 8
     assert round(counts["feed-forward"] / sum(counts.values()), 2) == 0.7
 

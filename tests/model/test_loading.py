@@ -14,9 +14,9 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from smolviz.errors import Cancelled, SmolvizError
+from smolviz.model.files.cache import free_space, graph_folder, inventory
+from smolviz.model.files.source import find
 from smolviz.model.load import load
-from smolviz.model.source import find
-from smolviz.model.storage import free_space, graph_folder, inventory
 from tests.expected import REFERENCE, checkpoint, expected, open_model
 from tests.made_up import toy_copy
 

@@ -7,10 +7,10 @@ import numpy as np
 import onnx
 import pytest
 
+from smolviz.analysis.trace import embedding
 from smolviz.errors import SmolvizError
-from smolviz.model import inspection
+from smolviz.model.files.source import find
 from smolviz.model.load import load
-from smolviz.model.source import find
 from tests.expected import REFERENCE, checkpoint, open_model
 from tests.made_up import toy_copy
 
@@ -25,7 +25,7 @@ def folder(tmp_path, empty_cache):
 @pytest.fixture
 def settled(monkeypatch):
     """Treats files as old enough for their digest to be kept."""
-    monkeypatch.setattr("smolviz.model.revision._CLOCK_STEP_NS", 0)
+    monkeypatch.setattr("smolviz.model.files.revision._CLOCK_STEP_NS", 0)
 
 
 def change_one_weight(path):
@@ -106,7 +106,7 @@ def test_an_exports_external_data_counts_under_any_name(tmp_path, empty_cache, s
 
 
 def test_unchanged_files_are_not_hashed_again(folder, settled, monkeypatch):
-    monkeypatch.setattr("smolviz.model.revision._CHUNK", 1000)
+    monkeypatch.setattr("smolviz.model.files.revision._CHUNK", 1000)
     for is_first in (True, False):
         reports = []
         load(str(folder), reports.append)
@@ -127,7 +127,7 @@ def test_a_loaded_model_never_reads_a_newer_graph(folder, toy):
     shutil.copy(find("toy-early").weights[0], folder)
     open_model(folder)
     assert np.array_equal(before.engine.logits(TOKENS), toy.engine.blank().logits(TOKENS))
-    rows = [inspection.embedding(model.engine, 40, 1).row for model in (before, toy)]
+    rows = [embedding(model.engine, 40, 1).row for model in (before, toy)]
     assert np.array_equal(*rows)
     with pytest.raises(SmolvizError, match="Choose the model again"):
         before.engine.trace(TOKENS)

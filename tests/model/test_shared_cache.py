@@ -6,11 +6,11 @@ import shutil
 import pytest
 
 from smolviz.errors import NotDownloaded, SmolvizError
-from smolviz.model.catalog import CATALOG, DEFAULT_MODEL
+from smolviz.model.files.cache import free_space
+from smolviz.model.files.catalog import CATALOG, DEFAULT_MODEL
+from smolviz.model.files.source import download_folder, find, slug
+from smolviz.model.files.stamps import stamps_of
 from smolviz.model.load import load
-from smolviz.model.source import download_folder, find, slug
-from smolviz.model.stamps import stamps_of
-from smolviz.model.storage import free_space
 from tests.expected import checkpoint, expected, open_model
 from tests.local_hub import REVISION
 from tests.reference.variants import MATHS, MESSAGE, TOKENIZERS, write_variant
@@ -145,7 +145,7 @@ def test_a_first_release_download_runs_offline_and_is_completed_online(hub, tmp_
 
 @pytest.mark.parametrize("bundled", [False, True])
 def test_the_first_releases_copy_of_a_catalog_model_is_whole(hub, tmp_path, monkeypatch, bundled):
-    monkeypatch.setattr("smolviz.model.source.RESOURCES", tmp_path)
+    monkeypatch.setattr("smolviz.model.files.source.RESOURCES", tmp_path)
     folder = (
         tmp_path / "models" / slug(DEFAULT_MODEL) if bundled else download_folder(DEFAULT_MODEL)
     )

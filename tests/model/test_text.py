@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from smolviz.analysis.find import find_tokens
 from smolviz.errors import SmolvizError
-from smolviz.model.vocabulary import label_of
-from smolviz.session.finder import find_tokens
+from smolviz.model.text.vocabulary import label_of
 from tests.expected import checkpoint, expected, open_model
 
 

@@ -14,8 +14,8 @@ import urllib.request
 
 import numpy as np
 
-from smolviz.model.catalog import DEFAULT_MODEL
-from smolviz.model.source import find
+from smolviz.model.files.catalog import DEFAULT_MODEL
+from smolviz.model.files.source import find
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.prediction import Prediction
 from smolviz.sampling.recipes import llama_cpp_flags, transformers_arguments

@@ -7,15 +7,15 @@ from hypothesis import strategies as st
 from smolviz.errors import SmolvizError
 from smolviz.parsing import parse_number, parse_numbers
 from smolviz.sampling.settings import Settings
-from smolviz.session.lesson_file import Page, append_page, read_lesson
+from smolviz.session.history.edit_history import EditHistory
+from smolviz.session.history.tree import ModelRecord, Prompt
+from smolviz.session.history.workspace import Workspace
 from smolviz.session.saving.contents import Contents
 from smolviz.session.saving.document import Document
+from smolviz.session.saving.format.reader import read
 from smolviz.session.saving.journal import Journal
-from smolviz.session.saving.reader import read
-from smolviz.session.tree import ModelRecord, Prompt
+from smolviz.session.saving.lesson_file import Page, append_page, read_lesson
 from smolviz.session.view import View
-from smolviz.session.work import Work
-from smolviz.session.workspace import Workspace
 from smolviz.text import read_prompt
 from tests.expected import checkpoint, open_model
 
@@ -51,15 +51,15 @@ def test_through_a_session_and_an_autosave(tmp_path_factory, models, text, index
         tokens = model.encode(text, chat).tokens
     except SmolvizError:  # The tiny models have short contexts.
         tokens = ()
-    work = Work(Prompt(ModelRecord.of(model), text, chat, tokens))
-    contents = Contents({0: Workspace(work, Settings(), View(find=text))})
+    history = EditHistory(Prompt(ModelRecord.of(model), text, chat, tokens))
+    contents = Contents({0: Workspace(history, Settings(), View(find=text))})
     document = Document(contents, Journal(folder / "text.autosave"))
     document.save(document.snapshot(), folder / "text.smolviz", overwrite=True)
     document.autosave(document.snapshot())
     document.journal.release()
     for path in (document.path, document.journal.path):
         opened = read(path)
-        prompt, view = opened.contents.workspace.work.prompt, opened.contents.workspace.view
+        prompt, view = opened.contents.workspace.history.prompt, opened.contents.workspace.view
         assert (prompt.text, prompt.tokens, view.find) == (text, tokens, text)
         assert not opened.caveat and not prompt.contradicted
 

@@ -7,17 +7,17 @@ import stat
 
 import pytest
 
+from smolviz.session.history.tree import transcript
 from smolviz.session.preferences import PreferencesFile, write_preferences
 from smolviz.session.saving import earlier_work
+from smolviz.session.saving.format.reader import read
 from smolviz.session.saving.journal import journals
-from smolviz.session.saving.reader import read
-from smolviz.session.tree import transcript
 from tests.expected import CAPITAL, FIXTURES, saved_work
 from tests.headless import Headless
 
 
-def texts(work):
-    return [transcript(end).text() for end in work.tree.ends()]
+def texts(history):
+    return [transcript(end).text() for end in history.tree.ends()]
 
 
 def stored(data_dir):
@@ -51,7 +51,7 @@ def test_a_saved_file_comes_back_where_it_was_left(tmp_path):
     app.session.change_view(tab="surprise")
     app.quit()
     app = Headless()
-    assert (app.documents.path, len(app.session.work.steps)) == (path, 2)
+    assert (app.documents.path, len(app.session.history.steps)) == (path, 2)
     assert app.session.view.tab == "surprise"
     app.step(4)
     app.quit()
@@ -91,7 +91,7 @@ def test_text_edited_away_or_deleted_is_not_kept(data_dir):
     app.step()
     app.wait_a_second()
     assert b"my password" not in stored(data_dir) and b"a regret" in stored(data_dir)
-    app.session.delete(app.session.work.prompt)
+    app.session.delete(app.session.history.prompt)
     app.wait_a_second()
     assert b"a regret" not in stored(data_dir)
     app.quit()
@@ -117,7 +117,7 @@ def test_a_stray_line_costs_nothing(tmp_path, name, junk):
     for at in range(len(lines) + 1):
         (tmp_path / name).write_bytes(b"".join([*lines[:at], junk, *lines[at:]]))
         opened = read(tmp_path / name)
-        assert texts(opened.contents.workspace.work) == texts(saved_work(FIXTURES / name))
+        assert texts(opened.contents.workspace.history) == texts(saved_work(FIXTURES / name))
         assert bool(opened.caveat) == bool(junk.strip())
 
 
@@ -130,7 +130,7 @@ def test_a_damaged_line_costs_only_what_hangs_from_it(data_dir):
     (journal,) = journals()
     journal.path.write_bytes(damaged := journal.path.read_bytes().replace(b'"Alice"', b'"Ali'))
     app = Headless()
-    assert (app.session.work.prompt.text, len(app.session.work.steps)) == ("The Queen", 3)
+    assert (app.session.history.prompt.text, len(app.session.history.steps)) == ("The Queen", 3)
     assert "is damaged, and the rest was opened" in app.session.notices.showing[0].text
     app.quit()
     assert journal.path.read_bytes() == damaged
@@ -153,7 +153,7 @@ def test_a_crash_at_any_point_of_a_write_keeps_the_second_before(tmp_path):
         opened = read(tmp_path / "cut.autosave")
         workspace = opened.contents.workspace
         assert not opened.caveat and workspace.settings == settings
-        assert workspace.work.tree.step_count >= len(workspace.work.steps) >= 2
+        assert workspace.history.tree.step_count >= len(workspace.history.steps) >= 2
 
 
 def test_a_version_1_autosave_is_resumed_and_carried_on(data_dir):

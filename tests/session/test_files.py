@@ -9,13 +9,13 @@ import tomli_w
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from smolviz.analysis.tables import steps_table
 from smolviz.errors import SmolvizError
-from smolviz.session.lesson_file import BUILT_IN, Page, append_page, read_lesson
+from smolviz.session.history.tree import branches, transcript
 from smolviz.session.saving.contents import Snapshot
-from smolviz.session.saving.reader import read
-from smolviz.session.saving.writer import encode
-from smolviz.session.tables import steps_table
-from smolviz.session.tree import branches, transcript
+from smolviz.session.saving.format.reader import read
+from smolviz.session.saving.format.writer import encode
+from smolviz.session.saving.lesson_file import BUILT_IN, Page, append_page, read_lesson
 from tests.expected import CAPITAL, FIXTURES, saved_work
 
 SESSION = FIXTURES / "version-1.smolviz"
@@ -23,17 +23,17 @@ LESSON = FIXTURES / "version-1.toml"
 odd_values = st.sampled_from([-1, 0, 1, 7, 2**31, 2**70, 0.5, 1e308, "", "x", True, [], [0], {}])
 
 
-def texts(work):
-    return [transcript(end).text() for end in work.tree.ends()]
+def texts(history):
+    return [transcript(end).text() for end in history.tree.ends()]
 
 
 def test_version_1_opens_whole():
     workspace = read(SESSION).contents.workspace
-    work, settings = workspace.work, workspace.settings
-    assert texts(work) == [f"{CAPITAL} the city of Paris", f"{CAPITAL} Paris."]
-    assert [step.pick.forced for step in work.steps] == [True, False]
-    assert (settings.seed, len(work.prompt.verdicts)) == (2, 4)
-    assert texts(saved_work(FIXTURES / "version-1.autosave")) == texts(work)
+    history, settings = workspace.history, workspace.settings
+    assert texts(history) == [f"{CAPITAL} the city of Paris", f"{CAPITAL} Paris."]
+    assert [step.pick.forced for step in history.steps] == [True, False]
+    assert (settings.seed, len(history.prompt.scores)) == (2, 4)
+    assert texts(saved_work(FIXTURES / "version-1.autosave")) == texts(history)
     (page,) = read_lesson(LESSON).pages
     assert (page.force, page.steps, page.pin, page.settings.seed) == ((7042,), 1, (" the",), 2)
 
@@ -42,8 +42,8 @@ def test_version_1_opens_whole():
 def test_version_2_opens_whole(name):
     contents = read(FIXTURES / name).contents
     first = contents.workspaces[0]
-    assert [len(transcript(end).picks) for end in first.work.tree.ends()] == [2, 0]
-    assert (first.work.prompt.text, first.settings.top_k) == ("5 €", 5)
+    assert [len(transcript(end).picks) for end in first.history.tree.ends()] == [2, 0]
+    assert (first.history.prompt.text, first.settings.top_k) == ("5 €", 5)
     assert (first.view.temperatures, first.view.compare_with) == ("0, 1", "toy-early")
     assert list(first.pins.values()) == [(40,)]
     (experiment,) = first.experiments
@@ -149,8 +149,8 @@ def mutate(data, content):
 def every_text(contents):
     found = []
     for _, workspace in sorted(contents.workspaces.items()):
-        assert branches(workspace.work.tree)
-        found += map(transcript, workspace.work.tree.ends())
+        assert branches(workspace.history.tree)
+        found += map(transcript, workspace.history.tree.ends())
         for experiment in workspace.experiments:
             assert experiment.describe_settings()
             found += experiment.transcripts()

@@ -10,9 +10,9 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
+from smolviz.session.history.tree import descendants, transcript
 from smolviz.session.saving import earlier_work
-from smolviz.session.saving.reader import read
-from smolviz.session.tree import descendants, transcript
+from smolviz.session.saving.format.reader import read
 from tests.headless import Headless
 
 LESSON = """
@@ -34,7 +34,7 @@ CHANGES = ["make_runs", "choose_and_type", "open_a_text_file", "paste_over_the_p
 def made_in(workspace):
     """Each thing that somebody typed, chose or waited for, in a form that can be compared."""
     found = set()
-    for place in descendants(workspace.work.tree.prompts):
+    for place in descendants(workspace.history.tree.prompts):
         prompt, picks = transcript(place)
         if picks:
             found.add(("steps", prompt.text, prompt.model.name, *picks))
@@ -117,12 +117,12 @@ class TwoWindows(RuleBasedStateMachine):
 
     @rule(side=sides, number=numbers)
     def click_a_branch(self, side, number):
-        places = list(descendants(self.windows[side].session.work.tree.prompts))
+        places = list(descendants(self.windows[side].session.history.tree.prompts))
         self.do(side, lambda window: window.session.go_to(places[number % len(places)]))
 
     @rule(side=sides, number=numbers)
     def delete_a_branch(self, side, number):
-        places = list(descendants(self.windows[side].session.work.tree.prompts))
+        places = list(descendants(self.windows[side].session.history.tree.prompts))
         place = places[number % len(places)]
         self.do(side, lambda window: window.session.delete(place), ["prompt", "steps"])
 
@@ -153,7 +153,7 @@ class TwoWindows(RuleBasedStateMachine):
     @rule(side=sides, page=st.integers(0, 2))
     def go_to_a_page(self, side, page):
         self.do(side, lambda window: window.bench.open(self.folder / "lesson.toml"))
-        self.do(side, lambda window: window.bench.course.turn_to(page))
+        self.do(side, lambda window: window.bench.lessons.turn_to(page))
 
     @rule(side=sides)
     def leave_the_lesson(self, side):

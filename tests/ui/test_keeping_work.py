@@ -8,14 +8,14 @@ from collections import Counter
 
 import pytest
 
+from smolviz.session.history.tree import transcript
 from smolviz.session.saving.journal import journals
-from smolviz.session.tree import transcript
 from tests.expected import CAPITAL, FIXTURES, saved_work
 from tests.made_up import toy_copy
 
 
-def picks(work):
-    return [transcript(end).picks for end in work.tree.ends()]
+def picks(history):
+    return [transcript(end).picks for end in history.tree.ends()]
 
 
 def test_forcing_branching_saving_and_reopening(launch, tmp_path):
@@ -32,7 +32,7 @@ def test_forcing_branching_saving_and_reopening(launch, tmp_path):
     app.answer_file_dialog(tmp_path / "both")
     app.close()
     again = launch(tmp_path / "both.smolviz")
-    assert picks(again.session.work) == picks(app.session.work)
+    assert picks(again.session.history) == picks(app.session.history)
     rows = again.export(tmp_path / "all.csv", "All branches, not only the current one")
     assert [
         (row["run"], row["token"], row["roll"]) for row in rows if row["source"] == "forced"
@@ -45,7 +45,7 @@ def test_forcing_branching_saving_and_reopening(launch, tmp_path):
     again.click_item("Tree of branches", 1)
     assert again.generated == with_paris
     again.click("Delete branch")
-    assert len(picks(again.session.work)) == 1
+    assert len(picks(again.session.history)) == 1
     again.press("Ctrl+Z")
     assert again.generated == with_paris
 
@@ -55,9 +55,9 @@ def test_branching_inside_the_prompt(app):
     app.click_item("Tokens", 3)
     app.click_bar("·the", "Last pick")
     assert app.find("Tokens").labels == ["The", "·capital", "·of", "·the"]
-    assert app.session.work.tree.step_count == 3
+    assert app.session.history.tree.step_count == 3
     app.press("Ctrl+Z")
-    assert app.find("Prompt").text() == CAPITAL and len(app.session.work.steps) == 2
+    assert app.find("Prompt").text() == CAPITAL and len(app.session.history.steps) == 2
 
 
 def test_a_session_reads_and_exports_without_its_model_and_asks_first(launch, hub, tmp_path):
@@ -86,7 +86,7 @@ def test_a_session_from_another_revision_is_not_continued(launch, tmp_path, empt
     assert again.generated == app.generated and "another revision" in again.texts()
     again.click("Use the prompt with model")
     again.click("Step")
-    assert again.session.work.tree.step_count == 3
+    assert again.session.history.tree.step_count == 3
 
 
 def test_a_damaged_file_leaves_the_work_as_it_was(launch, tmp_path):
@@ -95,18 +95,18 @@ def test_a_damaged_file_leaves_the_work_as_it_was(launch, tmp_path):
     (tmp_path / "bad.smolviz").write_text("{")
     app.press("Ctrl+O")
     app.answer_file_dialog(tmp_path / "bad.smolviz")
-    assert "bad.smolviz is damaged" in app.problem and len(app.session.work.steps) == 1
+    assert "bad.smolviz is damaged" in app.problem and len(app.session.history.steps) == 1
 
 
 def test_new_keeps_unsaved_work_under_earlier_work(launch):
     app = launch(model="toy")
     app.click("Step", times=3)
-    before = picks(app.session.work)
+    before = picks(app.session.history)
     app.press("Ctrl+N")
-    assert not app.session.work.steps
+    assert not app.session.history.steps
     app.earlier_work()
     app.answer("Open")
-    assert picks(app.session.work) == before
+    assert picks(app.session.history) == before
 
 
 def test_two_windows_never_overwrite_each_other(launch, tmp_path):
@@ -122,7 +122,7 @@ def test_two_windows_never_overwrite_each_other(launch, tmp_path):
     assert len(saved_work(tmp_path / "version-1.smolviz").steps) == 3
     second.close()
     first.close()
-    assert sorted(len(launch().session.work.steps) for _ in range(2)) == [3, 4]
+    assert sorted(len(launch().session.history.steps) for _ in range(2)) == [3, 4]
 
 
 def test_a_home_that_cannot_be_written(launch, tmp_path, monkeypatch):

@@ -8,8 +8,8 @@ import pytest
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
-from smolviz.ui.figures import visible_figures
-from smolviz.ui.panels.tabs import TABS
+from smolviz.ui.panels.figures import visible_figures
+from smolviz.ui.window.tab_bar import TABS
 from tests.driver import read_csv, wait_until
 from tests.expected import CAPITAL, expected
 
@@ -43,12 +43,12 @@ def test_the_math_adds_up(app):
 def test_the_dial_shows_another_landing_without_changing_the_record(app):
     app.enter("Seed", 2)
     app.click("Step", times=2)
-    record = app.session.work.steps[-1].pick
+    record = app.session.history.steps[-1].pick
     app.enter("Temperature", 0)
     assert [band.landed.label for band in app.find("The roll").bands] == ["·city", "·capital"]
-    assert app.session.work.steps[-1].pick is record
+    assert app.session.history.steps[-1].pick is record
     app.click("Re-roll")
-    redrawn = app.session.work.steps[-1]
+    redrawn = app.session.history.steps[-1]
     assert (
         redrawn.pick.settings.seed == app.session.settings.seed
         and len(redrawn.parent.children) == 2
@@ -73,7 +73,7 @@ def test_a_thousand_picks(app, tmp_path):
     app.click("Export picks…")
     app.answer_file_dialog(tmp_path / "picks.csv")
     assert sum(int(row["observed"]) for row in read_csv(tmp_path / "picks.csv")) == 1_000_000
-    assert not app.session.work.steps
+    assert not app.session.history.steps
 
 
 def test_runs_side_by_side(app, cli, tmp_path):
@@ -168,7 +168,7 @@ def test_every_figure_saves_and_copies(launch, tmp_path):
 
 def test_an_svg_has_its_bars_where_the_png_has_them(launch, tmp_path):
     app = launch(model="toy", prompt="Alice")
-    figure, colour = app.find("What comes next?").figure, app.window.stage.look.accent.rgb()
+    figure, colour = app.find("What comes next?").figure, app.window.context.theme.accent.rgb()
     reaches = []
     for path in (tmp_path / "f.png", tmp_path / "f.svg"):
         figure.save(path)

@@ -8,9 +8,9 @@ import threading
 import pytest
 from safetensors.numpy import load_file, save_file
 
+from smolviz.session.history.tree import transcript
+from smolviz.session.saving.format.reader import read
 from smolviz.session.saving.journal import journals
-from smolviz.session.saving.reader import read
-from smolviz.session.tree import transcript
 from tests.driver import read_csv, wait_until
 from tests.expected import CAPITAL, FIXTURES, checkpoint, saved_work
 from tests.made_up import toy_copy
@@ -110,11 +110,11 @@ def test_each_page_of_a_lesson_keeps_its_work(launch, tmp_path):
     opening = app.find("Prompt").text()
     app.paste("On page one")
     app.click("Step", times=2)
-    first = app.session.work.context
+    first = app.session.history.context
     app.click("Next")
     app.enter("Temperature", 1.7)
     app.click("Previous")
-    assert app.session.work.context == first
+    assert app.session.history.context == first
     app.click("Next")
     app.close()
     app = launch()
@@ -127,20 +127,20 @@ def test_each_page_of_a_lesson_keeps_its_work(launch, tmp_path):
     app.save_as(tmp_path / "homework.smolviz")
     teacher = launch(tmp_path / "homework.smolviz")
     teacher.click("Previous")
-    assert teacher.session.work.context == first
+    assert teacher.session.history.context == first
     teacher.click("Reset page")
-    assert teacher.find("Prompt").text() == opening and teacher.session.work.tree.step_count == 2
+    assert teacher.find("Prompt").text() == opening and teacher.session.history.tree.step_count == 2
     teacher.click("Branches ▸")
     teacher.click_item("Tree of branches", 1)
-    assert teacher.session.work.context == first
+    assert teacher.session.history.context == first
     teacher.click("Leave")
     teacher.press("F1")
-    assert not teacher.session.work.tree.step_count and not teacher.bench.documents.path
+    assert not teacher.session.history.tree.step_count and not teacher.bench.documents.path
 
 
 def test_a_page_left_before_its_steps_were_drawn_finishes_them(launch, tmp_path):
     app = launch(FIXTURES / "version-1.toml", settle=False)
-    wait_until(lambda: app.bench.course.lesson)
+    wait_until(lambda: app.bench.lessons.lesson)
     app.close()
     app = launch()
     assert app.generated == " Paris," and app.bars()["·the"].kind == "pinned"
@@ -156,10 +156,10 @@ def test_a_prompt_with_no_steps_is_kept(launch):
     app.close()
     app = launch(prompt="x")
     kept = ["Alice", "A long prompt", "A long prompt, typed again", "x"]
-    assert [prompt.text for prompt in app.session.work.tree.prompts] == kept
+    assert [prompt.text for prompt in app.session.history.tree.prompts] == kept
     app.click_item("Tree of branches", 2)
     app.click("Delete branch")
-    assert [prompt.text for prompt in app.session.work.tree.prompts] == [kept[0], *kept[2:]]
+    assert [prompt.text for prompt in app.session.history.tree.prompts] == [kept[0], *kept[2:]]
 
 
 def test_steps_that_were_undone_stay_as_a_branch(launch):
@@ -169,7 +169,7 @@ def test_steps_that_were_undone_stay_as_a_branch(launch):
     assert app.generated == ""
     app.enter("Temperature", 1.5)
     app.click("Step")
-    assert [len(transcript(end).picks) for end in app.session.work.tree.ends()] == [100, 1]
+    assert [len(transcript(end).picks) for end in app.session.history.tree.ends()] == [100, 1]
 
 
 @pytest.fixture
@@ -200,7 +200,7 @@ def test_a_failing_autosave_is_said_while_true_and_new_and_quit_ask(launch, full
     app.press("Ctrl+Q")
     assert "Not everything is written" in app.texts()
     app.answer("Cancel")
-    assert app.window.isVisible() and len(app.session.work.steps) == 2
+    assert app.window.isVisible() and len(app.session.history.steps) == 2
     full_disk.clear()
     wait_until(lambda: "cannot be autosaved" not in app.texts())
     assert "Seed must be" in app.texts() and len(saved_work(journals()[0].path).steps) == 2
@@ -210,7 +210,7 @@ def test_a_failing_autosave_is_said_while_true_and_new_and_quit_ask(launch, full
     app.click("Step")
     app.press("Ctrl+N")
     app.answer("Discard it")
-    assert not app.session.work.steps
+    assert not app.session.history.steps
 
 
 def test_save_takes_the_number_being_typed_and_the_title_tells_of_changes(launch, tmp_path):
@@ -261,7 +261,7 @@ def test_a_save_that_fails_at_quit_is_said(launch, tmp_path):
     assert not app.window.close()
     assert "s.smolviz: it is read-only" in app.texts() and path.read_bytes() == before
     app.click("Quit anyway", settle=False)
-    assert not app.window.isVisible() and len(launch().session.work.steps) == 1
+    assert not app.window.isVisible() and len(launch().session.history.steps) == 1
 
 
 def test_quitting_while_an_export_is_scored_writes_no_half_table(app, tmp_path):
@@ -376,7 +376,7 @@ def test_a_retrained_folder_is_reloaded_and_continues_no_old_text(launch, tmp_pa
     save_file(weights, folder / "model.safetensors")
     app.use_model(folder)
     assert app.find("What comes next?").bars[0].share != pytest.approx(before, abs=1e-3)
-    assert app.generated == "" and app.session.work.tree.step_count == 1
+    assert app.generated == "" and app.session.history.tree.step_count == 1
 
 
 @pytest.mark.parametrize(
@@ -388,7 +388,7 @@ def test_a_released_session_of_the_toy_continues(launch, name, prompt, steps):
     assert app.find("Prompt").text() == prompt and not app.problem
     app.click("Step")
     app.close()
-    assert len(launch().session.work.steps) == steps
+    assert len(launch().session.history.steps) == steps
 
 
 def test_compare_gives_both_models_the_same_input(launch):

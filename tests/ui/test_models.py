@@ -6,7 +6,7 @@ import psutil
 import pytest
 from PySide6.QtWidgets import QLabel
 
-from smolviz.model.catalog import DEFAULT_MODEL
+from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.paths import RESOURCES
 from tests.driver import wait_until
 from tests.expected import CAPITAL, REFERENCE, checkpoint, expected
@@ -49,7 +49,7 @@ def test_with_no_network_the_toy_plays(launch, hub):
     app.click("Use the toy")
     app.enter("Seed", 1)
     app.play(30)
-    assert len(app.session.work.steps) == 30 and "Toy (trained)" in app.texts()
+    assert len(app.session.history.steps) == 30 and "Toy (trained)" in app.texts()
 
 
 def test_switching_keeps_the_prompt_and_a_failure_keeps_the_model(app, tmp_path):

@@ -15,8 +15,8 @@ from PySide6.QtWidgets import (
 )
 
 from smolviz.ui.charts.bar_layout import Content
-from smolviz.ui.panels.tabs import TABS
 from smolviz.ui.widgets.basics import tooltip
+from smolviz.ui.window.tab_bar import TABS
 from tests.driver import LEFT, pump, wait_until
 from tests.expected import CAPITAL
 
@@ -35,7 +35,7 @@ def test_it_opens_on_the_known_answers(app):
 
 def test_the_dial_turns_every_way_and_redraws_without_the_model(app):
     dial, session = app.find("Temperature dial"), app.session
-    forecast = session.next.forecast
+    cached = session.next.cached
     QTest.mousePress(dial, LEFT, pos=QPoint(20, dial.height() // 2))
     QTest.mouseMove(dial, QPoint(dial.width() // 2, 8))
     QTest.mouseRelease(dial, LEFT, pos=QPoint(dial.width() // 2, 8))
@@ -59,7 +59,7 @@ def test_the_dial_turns_every_way_and_redraws_without_the_model(app):
     app.enter("Temperature", 0)
     top = app.bars()["·the"]
     assert top.value == "100%" and "26.2%" in top.notes[0]
-    assert session.next.forecast is forecast
+    assert session.next.cached is cached
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_stepping_going_back_and_selecting(app):
     app.click("Back")
     assert app.generated == " the city of"
     app.click("Reset")
-    assert app.generated == "" and app.session.work.tree.step_count == 4
+    assert app.generated == "" and app.session.history.tree.step_count == 4
 
 
 def test_quick_presses_are_neither_lost_nor_doubled(launch):
@@ -124,10 +124,10 @@ def test_the_dial_is_live_during_play_and_each_row_keeps_its_settings(app, tmp_p
     app.enter("Seed", 2)
     app.find("Speed").setValue(5)
     app.press("Space", settle=False)
-    wait_until(lambda: len(app.session.work.steps) >= 2)
+    wait_until(lambda: len(app.session.history.steps) >= 2)
     app.find("Temperature dial").setValue(30)
-    made = len(app.session.work.steps)
-    wait_until(lambda: len(app.session.work.steps) >= made + 2)
+    made = len(app.session.history.steps)
+    wait_until(lambda: len(app.session.history.steps) >= made + 2)
     app.press("Space")
     rows = app.export(tmp_path / "steps.csv")
     assert [row["temperature"] for row in rows[4 : 7 + made]] == ["", *["0.8"] * made, "0.3", "0.3"]
@@ -142,13 +142,13 @@ def test_flat_out_play_keeps_the_chart_and_the_dial_live(app, tmp_path):
     app.press("Space", settle=False)
     session, seen = app.session, set()
     while len(seen) < 4:
-        length = len(session.work.steps)
-        wait_until(lambda length=length: len(session.work.steps) > length)
-        wait_until(lambda: not app.window.stage.redraws.pending)
+        length = len(session.history.steps)
+        wait_until(lambda length=length: len(session.history.steps) > length)
+        wait_until(lambda: not app.window.context.redraws.pending)
         assert app.find("What comes next?").bars[0].key == session.distribution.top(1)[0]
-        seen.add(session.work.context)
+        seen.add(session.history.context)
     app.find("Temperature dial").setValue(90)
-    wait_until(lambda: session.work.steps[-1].pick.settings.temperature == 0.9)
+    wait_until(lambda: session.history.steps[-1].pick.settings.temperature == 0.9)
     app.press("Space")
     temperatures = [row["temperature"] for row in app.export(tmp_path / "steps.csv")[5:]]
     assert temperatures == sorted(temperatures) and set(temperatures) == {"0.8", "0.9"}
@@ -161,17 +161,17 @@ def test_flat_out_play_carries_on_after_a_forced_token_and_slows_down(app):
     app.enter("Length limit", 5000)
     app.find("Speed").setValue(9)
     app.press("Space", settle=False)
-    work, chart = app.session.work, app.find("What comes next?")
-    wait_until(lambda: len(work.steps) > 5 and not app.window.stage.redraws.pending)
-    made, token = len(work.steps), chart.bars[3].key
+    history, chart = app.session.history, app.find("What comes next?")
+    wait_until(lambda: len(history.steps) > 5 and not app.window.context.redraws.pending)
+    made, token = len(history.steps), chart.bars[3].key
     QTest.mouseClick(chart.viewport(), LEFT, pos=chart.row_rect(3).center().toPoint())
-    wait_until(lambda: len(work.steps) > made + 5)
-    assert (work.steps[made].pick.token, work.steps[made].pick.forced) == (token, True)
-    assert {step.pick.verdict.rank for step in work.steps[made + 1 :]} == {1}
+    wait_until(lambda: len(history.steps) > made + 5)
+    assert (history.steps[made].pick.token, history.steps[made].pick.forced) == (token, True)
+    assert {step.pick.score.rank for step in history.steps[made + 1 :]} == {1}
     app.find("Speed").setValue(3)
-    made = len(work.steps)
-    wait_until(lambda: len(work.steps) > made)
-    assert len(work.steps) == made + 1 and app.bench.player.playing
+    made = len(history.steps)
+    wait_until(lambda: len(history.steps) > made)
+    assert len(history.steps) == made + 1 and app.bench.player.playing
 
 
 def test_flat_out_play_writes_what_the_command_line_does(app, cli, tmp_path):
@@ -222,11 +222,11 @@ def test_play_stops_at_an_end_token_but_not_at_the_start_token(app):
     assert app.find("Tokens").labels == ["<|endoftext|>"]
     app.enter("Seed", 1)
     app.play(3)
-    assert len(app.session.work.steps) == 3
+    assert len(app.session.history.steps) == 3
     app.paste("Thanks for reading, and see you next time!")
     app.enter("Temperature", 0)
     app.play(50)
-    assert app.session.work.context[-1] == 0 and "its end token" in app.texts()
+    assert app.session.history.context[-1] == 0 and "its end token" in app.texts()
 
 
 def test_play_stops_at_the_context_limit(launch):
@@ -234,7 +234,7 @@ def test_play_stops_at_the_context_limit(launch):
     app.enter("Seed", 1)
     app.play(9999)
     app.click("Step")
-    assert len(app.session.work.context) == 512 and "context of 512 tokens" in app.texts()
+    assert len(app.session.history.context) == 512 and "context of 512 tokens" in app.texts()
 
 
 def test_editing_the_prompt_keeps_a_way_back(app):
@@ -311,12 +311,12 @@ def test_closing_mid_run_keeps_the_work_and_the_window_state(launch):
     app.enter("Temperature", 0)
     app.find("Speed").setValue(99)
     app.click("Play", settle=False)
-    wait_until(lambda: len(app.session.work.steps) > 5)
+    wait_until(lambda: len(app.session.history.steps) > 5)
     app.press("Ctrl+Q", settle=False)
     assert not app.window.isVisible()
     again = launch(size=None)
-    assert again.session.work.context == app.session.work.context
-    assert (again.window.stage.look.theme, again.window.width()) == ("dark", 1100)
+    assert again.session.history.context == app.session.history.context
+    assert (again.window.context.theme.name, again.window.width()) == ("dark", 1100)
 
 
 @pytest.mark.qt_no_exception_capture
@@ -329,7 +329,7 @@ def test_an_unexpected_error_is_shown_and_logged_and_the_work_stays(launch, data
     assert "Your work is still here" in app.problem
     assert "KeyError: 'boom'" in (data_dir / "smolviz.log").read_text()
     app.click("Step")
-    assert len(app.session.work.steps) == 4
+    assert len(app.session.history.steps) == 4
 
 
 def test_every_control_has_a_name_and_a_tooltip_and_every_handler_a_shield(launch):

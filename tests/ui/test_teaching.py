@@ -8,7 +8,7 @@ import pytest
 
 from smolviz.paths import RESOURCES
 from smolviz.sampling.statistics import find_loop
-from smolviz.session.lesson_file import read_lesson
+from smolviz.session.saving.lesson_file import read_lesson
 from tests.expected import expected
 
 
@@ -87,7 +87,7 @@ def figures_on_page(app, title):
     if title.startswith("Top-k"):
         return {str(np.count_nonzero(app.session.distribution.probabilities))}
     if title.startswith("The loop"):
-        assert find_loop(app.session.work.context)
+        assert find_loop(app.session.history.context)
         return {f"{app.session.settings.temperature:g}"}
     if title.startswith("The cache"):
         return set(re.findall(r"(\d+) kB a token", app.texts()))
@@ -102,16 +102,16 @@ def figures_on_page(app, title):
 def test_the_whole_lesson_is_true_and_keeps_the_users_work(app):
     app.paste("My own words")
     app.click("Step", times=2)
-    own = app.session.work.context, app.session.settings
+    own = app.session.history.context, app.session.settings
     app.click("Start the lesson")
-    pages = app.bench.course.lesson.pages
+    pages = app.bench.lessons.lesson.pages
     for page in pages:
         assert page.title in app.texts() and page.task and not app.problem
-        assert len(app.session.work.steps) == page.steps and app.session.model.name == page.model
+        assert len(app.session.history.steps) == page.steps and app.session.model.name == page.model
         written = set(re.findall(r"(?<![\w.])\d(?:[\d,.]*\d)?", page.text))
         assert written == figures_on_page(app, page.title), page.title
         app.click("Finish" if page is pages[-1] else "Next")
-    assert (app.session.work.context, app.session.settings) == own and app.session.distribution
+    assert (app.session.history.context, app.session.settings) == own and app.session.distribution
 
 
 def test_a_teacher_appends_the_current_state_and_opens_it(launch, tmp_path):
@@ -130,14 +130,14 @@ def test_a_teacher_appends_the_current_state_and_opens_it(launch, tmp_path):
     assert "1 of 2" in again.texts()
     for part in ("settings", "view", "selected"):
         assert getattr(again.session, part) == getattr(app.session, part)
-    assert again.session.work.context == app.session.work.context
+    assert again.session.history.context == app.session.history.context
 
 
 def test_presenting_from_a_clicker(app):
     app.enter("Seed", 2)
     app.press("Ctrl+G")
     app.press("F11")
-    assert app.window.isFullScreen() and app.window.stage.look.zoom >= 1.5
+    assert app.window.isFullScreen() and app.window.context.theme.zoom >= 1.5
     assert "Top-k" not in app.texts() and not app.bars()
     app.press("PgDown")
     assert app.bars()["·the"].value == "45.1%" and app.generated == ""

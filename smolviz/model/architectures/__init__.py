@@ -7,7 +7,7 @@ from smolviz.model.architectures import gpt2, llama, qwen2, qwen3
 from smolviz.model.config import Config, Shape, require
 
 if TYPE_CHECKING:
-    from smolviz.model.graph import Graph
+    from smolviz.model.graph.operations import Graph
 
 
 class Architecture(Protocol):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from smolviz.model.config import Config, Shape, number, require, require_whole_context, size
 
 if TYPE_CHECKING:
-    from smolviz.model.graph import Graph
+    from smolviz.model.graph.operations import Graph
 
 _DEFAULTS = {"vocab_size": 50_257, "n_positions": 1024, "n_embd": 768, "n_layer": 12, "n_head": 12}
 # Llama's names for these sizes are understood too, and win.

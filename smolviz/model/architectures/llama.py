@@ -7,7 +7,7 @@ from smolviz.model.architectures.rotary import rotary_speeds
 from smolviz.model.config import Config, Shape, number, require, require_whole_context, size
 
 if TYPE_CHECKING:
-    from smolviz.model.graph import Graph
+    from smolviz.model.graph.operations import Graph
 
 _DEFAULTS: Config = {
     "vocab_size": 32_000,

@@ -6,7 +6,7 @@ from smolviz.model.architectures import llama
 from smolviz.model.config import Config, Shape
 
 if TYPE_CHECKING:
-    from smolviz.model.graph import Graph
+    from smolviz.model.graph.operations import Graph
 
 _DEFAULTS = {
     "vocab_size": 151_936,

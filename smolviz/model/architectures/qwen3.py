@@ -6,7 +6,7 @@ from smolviz.model.architectures import llama, qwen2
 from smolviz.model.config import Config, Shape
 
 if TYPE_CHECKING:
-    from smolviz.model.graph import Graph
+    from smolviz.model.graph.operations import Graph
 
 
 def read_shape(config: Config) -> Shape:

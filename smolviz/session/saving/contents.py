@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from smolviz.session.experiment import Experiment
-from smolviz.session.lesson_file import Lesson
-from smolviz.session.tree import ModelRecord, Place, Prompt, Step, descendants
+from smolviz.session.history.edit_history import EditHistory
+from smolviz.session.history.experiment import Experiment
+from smolviz.session.history.tree import ModelRecord, Prompt, Step, TreeNode, descendants
+from smolviz.session.history.workspace import Workspace
+from smolviz.session.saving.lesson_file import Lesson
 from smolviz.session.view import NAVIGATION
-from smolviz.session.work import Work
-from smolviz.session.workspace import Workspace
 
 
 @dataclass(eq=False)
@@ -36,8 +36,10 @@ class Contents:
         if self.lesson and index < len(self.lesson.pages):
             self.page, page = index, self.lesson.pages[index]
             if index not in self.workspaces:
-                work = Work(Prompt(ModelRecord(page.model), page.prompt, page.chat))
-                self.workspaces[index] = Workspace(work, page.settings, page.view, needs_setup=True)
+                history = EditHistory(Prompt(ModelRecord(page.model), page.prompt, page.chat))
+                self.workspaces[index] = Workspace(
+                    history, page.settings, page.view, needs_setup=True
+                )
 
 
 class RunState(NamedTuple):
@@ -49,29 +51,31 @@ class PageSnapshot:
     """One workspace at one moment."""
 
     def __init__(self, workspace: Workspace) -> None:
-        work = workspace.work
+        history = workspace.history
         self.state = replace(workspace, pins=dict(workspace.pins))
-        self.current, self.prompt = work.place, work.prompt
-        self.places = list(descendants(work.tree.prompts))  # Each prompt is followed by its steps.
-        self.stock = {prompt for prompt in work.tree.prompts if prompt.is_stock}
+        self.current, self.prompt = history.node, history.prompt
+        self.nodes = list(
+            descendants(history.tree.prompts)
+        )  # Each prompt is followed by its steps.
+        self.stock = {prompt for prompt in history.tree.prompts if prompt.is_stock}
         self.experiments: dict[Experiment, list[RunState]] = {
             each: [RunState(len(run.picks), run.finished) for run in each.runs]
             for each in workspace.experiments
         }
-        self.prompts = [*work.tree.prompts, *(each.start.prompt for each in self.experiments)]
+        self.prompts = [*history.tree.prompts, *(each.start.prompt for each in self.experiments)]
 
     @cached_property
-    def own_places(self) -> list[Place]:
-        return [place for place in self.places if place not in self.stock]
+    def own_nodes(self) -> list[TreeNode]:
+        return [node for node in self.nodes if node not in self.stock]
 
     def substance(self) -> object:
         # A prompt is made anew when its model arrives, so it counts by its words.
-        places = {
-            place if isinstance(place, Step) else (place.model.name, place.text, place.chat)
-            for place in self.own_places
+        nodes = {
+            node if isinstance(node, Step) else (node.model.name, node.text, node.chat)
+            for node in self.own_nodes
         }
         view = structs.asdict(self.state.view) | dict.fromkeys(NAVIGATION)
-        return places, self.experiments, self.state.settings, view, self.state.pins
+        return nodes, self.experiments, self.state.settings, view, self.state.pins
 
 
 class Snapshot:
@@ -80,7 +84,7 @@ class Snapshot:
         self.pages = {page: PageSnapshot(each) for page, each in contents.workspaces.items()}
         prompts = [prompt for page in self.pages.values() for prompt in page.prompts]
         # These two change under a prompt, as it is scored and as its model is found.
-        self.scored = {prompt: len(prompt.verdicts) for prompt in prompts}
+        self.scored = {prompt: len(prompt.scores) for prompt in prompts}
         self.models = {prompt: replace(prompt.model) for prompt in prompts}
 
     @cached_property

@@ -11,10 +11,10 @@ from msgspec.structs import replace
 
 from smolviz.errors import SmolvizError
 from smolviz.files import atomic_write
-from smolviz.session.saving import reader, schema, writer
+from smolviz.session.history.tree import Step
 from smolviz.session.saving.contents import Contents, PageSnapshot, Snapshot
+from smolviz.session.saving.format import reader, schema, writer
 from smolviz.session.saving.journal import Journal, journals
-from smolviz.session.tree import Step
 from smolviz.session.view import Tab, View
 
 _SUMMARY_CHARACTERS = 200
@@ -111,11 +111,11 @@ class Document:
     def _return_to(self, summary: schema.Summary) -> None:
         self.contents.turn_to(summary.page)
         workspace = self.contents.workspace
-        places = PageSnapshot(workspace).own_places
-        if summary.place is not None and summary.place < len(places):
-            if places[summary.place] is not workspace.work.place:
+        nodes = PageSnapshot(workspace).own_nodes
+        if summary.place is not None and summary.place < len(nodes):
+            if nodes[summary.place] is not workspace.history.node:
                 workspace.selected = None
-            workspace.work.stand_at(places[summary.place])
+            workspace.history.stand_at(nodes[summary.place])
         if summary.tab in get_args(Tab):
             workspace.view = replace(workspace.view, tab=summary.tab)
 
@@ -174,7 +174,7 @@ class Document:
         return schema.Summary(
             text=text[:_SUMMARY_CHARACTERS] + "…" * (len(text) > _SUMMARY_CHARACTERS),
             prompts=sum(len(each.prompts) - len(each.experiments) for each in pages),
-            steps=sum(isinstance(place, Step) for each in pages for place in each.places),
+            steps=sum(isinstance(node, Step) for each in pages for node in each.nodes),
             runs=sum(len(states) for each in pages for states in each.experiments.values()),
             unsaved=unsaved,
             file=self.path.as_uri() if self.path else "",
@@ -182,7 +182,7 @@ class Document:
             lesson_digest=lesson.digest if lesson else "",
             lesson_autosave=self.lesson_autosave,
             page=snapshot.page,
-            place=None if page.current in page.stock else page.own_places.index(page.current),
+            place=None if page.current in page.stock else page.own_nodes.index(page.current),
             tab=page.state.view.tab,
         )
 

@@ -7,20 +7,20 @@ from pathlib import Path
 
 from smolviz.errors import SmolvizError
 from smolviz.sampling.settings import Settings
-from smolviz.session.background import Background
 from smolviz.session.events import Callback, Change, Timer
 from smolviz.session.examples import FIRST_PROMPT
-from smolviz.session.lesson_file import read_lesson
+from smolviz.session.history.edit_history import EditHistory
+from smolviz.session.history.tree import ModelRecord, Prompt
+from smolviz.session.history.workspace import Workspace
 from smolviz.session.notices import CURRENT_PROMPT
 from smolviz.session.saving import earlier_work
 from smolviz.session.saving.contents import Contents, Snapshot
 from smolviz.session.saving.document import Document, InUse
 from smolviz.session.saving.journal import Journal, autosave_folder, journals
+from smolviz.session.saving.lesson_file import read_lesson
 from smolviz.session.session import Session
-from smolviz.session.tree import ModelRecord, Prompt
+from smolviz.session.threads.disk import DiskThread
 from smolviz.session.view import View
-from smolviz.session.work import Work
-from smolviz.session.workspace import Workspace
 from smolviz.text import Decoded, read_prompt
 
 OTHER_VERSION = "other version"  # a notice's subject
@@ -30,7 +30,7 @@ _KEPT = Change.TEXT | Change.SETTINGS | Change.SCORES | Change.VIEW | Change.RUN
 
 
 class Documents:
-    def __init__(self, session: Session, disk: Background) -> None:
+    def __init__(self, session: Session, disk: DiskThread) -> None:
         # Gets the reason why work would be lost, and what to call to go on regardless.
         self.ask: Callable[[str, Callback], object] = lambda _reason, _go_on: None
         self._session = session
@@ -103,8 +103,8 @@ class Documents:
             return None
 
     def _blank(self, model: str) -> Document:
-        work = Work(Prompt(ModelRecord(model), FIRST_PROMPT))
-        workspace = Workspace(work, Settings(seed=self._session.settings.seed), self._view)
+        history = EditHistory(Prompt(ModelRecord(model), FIRST_PROMPT))
+        workspace = Workspace(history, Settings(seed=self._session.settings.seed), self._view)
         return Document.new(Contents({0: workspace}))
 
     def at_risk(self) -> list[str]:
@@ -122,7 +122,7 @@ class Documents:
 
     def new(self, model: str = "") -> None:
         self._notices.clear("open")
-        name = model or self._session.work.prompt.model.name
+        name = model or self._session.history.prompt.model.name
         self._replace(self._blank(name))
 
     def open(self, path: Path) -> None:
@@ -167,7 +167,7 @@ class Documents:
     def turn_to(self, page: int) -> None:
         self.current.contents.turn_to(page)
         self._session.use_workspace(self.current.contents.workspace)
-        self._session.tell(Change.LESSON)
+        self._session.emit(Change.LESSON)
 
     def open_prompt(self, path: Path) -> None:
         def use(prompt: Decoded) -> None:
@@ -205,7 +205,7 @@ class Documents:
         for subject in ("save", "saved", OTHER_VERSION):
             self._notices.clear(subject)
         self.turn_to(self.current.contents.page)
-        self._session.tell(Change.FILE)
+        self._session.emit(Change.FILE)
         self._say_failure()
         for document in self._open:
             self._notices.show("open", document.caveat, "caveat")
@@ -234,7 +234,7 @@ class Documents:
 
         def finish(_: None) -> None:
             self._notices.replace("saved", f"Saved {path.name}", "confirmation")
-            self._session.tell(Change.FILE)
+            self._session.emit(Change.FILE)
             self._autosave_soon()
 
         save = partial(document.save, document.snapshot(), path.absolute(), overwrite=replace)
@@ -273,7 +273,7 @@ class Documents:
             self._say_failure()
             if self.current.edited and not was_edited:
                 self._notices.clear("saved")
-            self._session.tell(Change.FILE)
+            self._session.emit(Change.FILE)
             if self._failures and not self._timer.running:
                 self._timer.start(_RETRY_SECONDS)
             if then:

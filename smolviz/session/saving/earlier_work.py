@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from smolviz.errors import SmolvizError
-from smolviz.session.saving import reader, schema
 from smolviz.session.saving.document import Document, digest_of, file_of
+from smolviz.session.saving.format import reader, schema
 from smolviz.session.saving.journal import Journal, autosave_folder, journals
 
 

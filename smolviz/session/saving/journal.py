@@ -17,12 +17,12 @@ import msgspec
 from smolviz.errors import SmolvizError
 from smolviz.files import atomic_write, leftovers
 from smolviz.paths import data_dir
-from smolviz.session.experiment import Experiment
-from smolviz.session.saving import schema
+from smolviz.session.history.experiment import Experiment
+from smolviz.session.history.tree import Step
 from smolviz.session.saving.contents import Snapshot
-from smolviz.session.saving.reader import AUTOSAVE_SUFFIX
-from smolviz.session.saving.writer import Writer, subtrees
-from smolviz.session.tree import Step
+from smolviz.session.saving.format import schema
+from smolviz.session.saving.format.reader import AUTOSAVE_SUFFIX
+from smolviz.session.saving.format.writer import Writer, subtrees
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -176,7 +176,7 @@ def _summary_line(summary: schema.Summary) -> bytes:
 def _lasting(snapshot: Snapshot) -> set[object]:
     found: set[object] = {each.revision for each in snapshot.models.values() if each.revision}
     for page in snapshot.pages.values():
-        found.update(page.experiments, (each for each in page.places if isinstance(each, Step)))
+        found.update(page.experiments, (each for each in page.nodes if isinstance(each, Step)))
     return found
 
 

@@ -19,21 +19,21 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QGraphicsScene, QToolTip
 
 from smolviz.ui.charts.bar_layout import Bar, BarLayout, Content
-from smolviz.ui.look import Look
 from smolviz.ui.shield import shielded
+from smolviz.ui.theme.theme import Theme
 from smolviz.ui.widgets.basics import ENTER_KEYS, tooltip
 
 _EVERYWHERE = QRectF(0, 0, 100_000, 100_000)
 
 
 class _Bars(pg.BarGraphItem):
-    def __init__(self, look: Look) -> None:
+    def __init__(self, theme: Theme) -> None:
         self._no_pen = QPen(Qt.PenStyle.NoPen)
         super().__init__(x0=[0], width=[0], y0=[0], height=[0], pen=self._no_pen)
         self._placed: BarLayout | None = None
-        self._radius = look.px(3)
-        colours = {"picked": look.pick, "pinned": look.second, "plain": look.accent}
-        colours |= {"removed": look.faint, "others": look.faint}
+        self._radius = theme.px(3)
+        colours = {"picked": theme.pick, "pinned": theme.second, "plain": theme.accent}
+        colours |= {"removed": theme.faint, "others": theme.faint}
         self._fills = {kind: QBrush(colour) for kind, colour in colours.items()}
         self._roundings = {kind: self._rounding(colour) for kind, colour in colours.items()}
 
@@ -85,15 +85,15 @@ class BarChart(pg.GraphicsView):
     chosen = Signal(int)
     hovered = Signal(object)
 
-    def __init__(self, look: Look, *, tokens: bool = True, value_room: int = 64) -> None:
-        super().__init__(background=look.card)
-        self._look = look
+    def __init__(self, theme: Theme, *, tokens: bool = True, value_room: int = 64) -> None:
+        super().__init__(background=theme.card)
+        self._theme = theme
         self._options = tokens, value_room
         self._layout = self._lay_out(Content())
         self._prepared: tuple[BarLayout, QPixmap] | None = None
         self._pointed: int | None = None
         self._exposed = _EVERYWHERE
-        self._bars = _Bars(look)
+        self._bars = _Bars(theme)
         self._text = _Text(lambda painter: self._layout.paint(painter, self._exposed))
         self.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
         self.addItem(self._bars)
@@ -103,7 +103,7 @@ class BarChart(pg.GraphicsView):
         self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAcceptDrops(False)
-        self.setMinimumWidth(look.px(120))
+        self.setMinimumWidth(theme.px(120))
 
     @property
     def bars(self) -> Sequence[Bar]:
@@ -144,7 +144,7 @@ class BarChart(pg.GraphicsView):
             self._layout, self._pointed = shown
 
     def _lay_out(self, content: Content) -> BarLayout:
-        return BarLayout(self._look, content, self.size(), *self._options)
+        return BarLayout(self._theme, content, self.size(), *self._options)
 
     def _use(self, layout: BarLayout) -> None:
         left, self._layout = layout.differs_from(self._layout), layout
@@ -173,11 +173,13 @@ class BarChart(pg.GraphicsView):
 
     def _outline_pointed(self) -> None:
         if self._pointed is not None and self._key_at(self._pointed) is not None:
-            look, rect = self._look, self.row_rect(self._pointed)
+            theme, rect = self._theme, self.row_rect(self._pointed)
             with QPainter(self.viewport()) as painter:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                painter.setPen(QPen(look.accent, 1))
-                painter.drawRoundedRect(rect.adjusted(0.5, 0.5, -0.5, -0.5), look.px(5), look.px(5))
+                painter.setPen(QPen(theme.accent, 1))
+                painter.drawRoundedRect(
+                    rect.adjusted(0.5, 0.5, -0.5, -0.5), theme.px(5), theme.px(5)
+                )
 
     def figure_size(self) -> QSize:
         return QSize(self.size())

@@ -11,8 +11,8 @@ from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter
 
 from smolviz.sampling.prediction import Floats
-from smolviz.ui.look import Look
 from smolviz.ui.shield import shielded
+from smolviz.ui.theme.theme import Theme
 
 _MOST_DOTS = 64
 
@@ -29,23 +29,25 @@ class Line(NamedTuple):
 class _Plot(pg.PlotWidget):
     clicked = Signal(float, float)
 
-    def __init__(self, look: Look, across: str, up: str) -> None:
-        super().__init__(background=look.card, enableMenu=False)
-        self._look = look
+    def __init__(self, theme: Theme, across: str, up: str) -> None:
+        super().__init__(background=theme.card, enableMenu=False)
+        self._theme = theme
         self.setAcceptDrops(False)
-        self.setMinimumSize(look.px(120), look.px(90))
+        self.setMinimumSize(theme.px(120), theme.px(90))
         self.plotItem.hideButtons()
-        self.plotItem.layout.setContentsMargins(0, 2, look.px(10), 0)
+        self.plotItem.layout.setContentsMargins(0, 2, theme.px(10), 0)
         self.plotItem.setMouseEnabled(False, False)
         for side, name in (("bottom", across), ("left", up)):
             axis = self.plotItem.getAxis(side)
-            axis.setPen(look.faint)
-            axis.setTextPen(look.muted)
-            axis.setTickFont(look.face(11).font)
-            axis.setStyle(maxTickLevel=0, tickLength=look.px(3))
+            axis.setPen(theme.faint)
+            axis.setTextPen(theme.muted)
+            axis.setTickFont(theme.face(11).font)
+            axis.setStyle(maxTickLevel=0, tickLength=theme.px(3))
             axis.enableAutoSIPrefix(False)
             if name:
-                axis.setLabel(name, **{"font-size": f"{look.px(12)}px", "color": look.muted.name()})
+                axis.setLabel(
+                    name, **{"font-size": f"{theme.px(12)}px", "color": theme.muted.name()}
+                )
 
     def sizeHint(self) -> QSize:
         return QSize(self.minimumSize())
@@ -74,18 +76,18 @@ class _Plot(pg.PlotWidget):
 
 class LinePlot(_Plot):
     def __init__(
-        self, look: Look, across: str, up: str, *, log: bool = False, whole_x: bool = True
+        self, theme: Theme, across: str, up: str, *, log: bool = False, whole_x: bool = True
     ) -> None:
-        super().__init__(look, across, up)
+        super().__init__(theme, across, up)
         self.lines: Sequence[Line] = ()
         self._log = log
         self._whole_x = whole_x
         self._curves: list[Any] = []
-        self._key = pg.LabelItem(justify="left", size=f"{look.px(12)}px")
+        self._key = pg.LabelItem(justify="left", size=f"{theme.px(12)}px")
         self.plotItem.layout.removeItem(self.plotItem.titleLabel)
         self.plotItem.layout.addItem(self._key, 0, 0, 1, 2)
-        self.plotItem.layout.setRowFixedHeight(0, look.px(24))
-        self._marker = pg.InfiniteLine(pen=pg.mkPen(look.pick, width=look.px(1.5)))
+        self.plotItem.layout.setRowFixedHeight(0, theme.px(24))
+        self._marker = pg.InfiniteLine(pen=pg.mkPen(theme.pick, width=theme.px(1.5)))
         self._marker.hide()
         self.plotItem.addItem(self._marker, ignoreBounds=True)
         if log:
@@ -96,7 +98,7 @@ class LinePlot(_Plot):
         self.plotItem.invertY()
 
     def show_lines(self, lines: Sequence[Line], marker: float | None = None) -> None:
-        look, self.lines = self._look, lines
+        theme, self.lines = self._theme, lines
         while len(self._curves) < len(lines):
             self._curves.append(self.plotItem.plot())
         for curve in self._curves[len(lines) :]:
@@ -109,10 +111,10 @@ class LinePlot(_Plot):
             curve.setData(
                 x,
                 np.log10(np.maximum(y, 1e-6)) if self._log else y,
-                pen=pg.mkPen(line.colour, width=look.px(2) if few else 1, style=style),
+                pen=pg.mkPen(line.colour, width=theme.px(2) if few else 1, style=style),
                 antialias=few,
                 symbol=("s" if line.dashed else "o") if len(x) <= 16 else None,
-                symbolSize=look.px(7),
+                symbolSize=theme.px(7),
                 symbolBrush=line.colour,
                 symbolPen=None,
             )
@@ -133,12 +135,12 @@ class LinePlot(_Plot):
 
 
 class HeatMap(_Plot):
-    def __init__(self, look: Look, across: str, up: str, colours: Sequence[QColor]) -> None:
-        super().__init__(look, across, up)
+    def __init__(self, theme: Theme, across: str, up: str, colours: Sequence[QColor]) -> None:
+        super().__init__(theme, across, up)
         self.values: Floats = np.zeros((0, 0))
         self._image = pg.ImageItem(axisOrder="row-major")
         self._image.setColorMap(pg.ColorMap(None, list(colours)))
-        self._frame = pg.PlotCurveItem(pen=pg.mkPen(look.ink, width=look.px(2)))
+        self._frame = pg.PlotCurveItem(pen=pg.mkPen(theme.ink, width=theme.px(2)))
         self.plotItem.addItem(self._image)
         self.plotItem.addItem(self._frame, ignoreBounds=True)
 

@@ -5,12 +5,12 @@ from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from smolviz import __version__
 from smolviz.paths import RESOURCES, cache_dir, data_dir
-from smolviz.ui.look import Look
+from smolviz.ui.theme.theme import Theme
 from smolviz.ui.widgets.basics import Button, chooser, column, described, label, row
 
 
 class About(QDialog):
-    def __init__(self, look: Look, parent: QWidget) -> None:
+    def __init__(self, theme: Theme, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("About smolviz")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -30,7 +30,7 @@ class About(QDialog):
             wrap=True,
         )
         title = label(f"smolviz {__version__}", "heading")
-        choice = row(look, label("Third-party licences"), (names, 1))
-        close = row(look, None, Button("Close", "Close this window.", self.accept))
-        self.setLayout(column(look, title, about, choice, text, close, gap=10, margins=(16,) * 4))
-        self.resize(look.px(700), look.px(540))
+        choice = row(theme, label("Third-party licences"), (names, 1))
+        close = row(theme, None, Button("Close", "Close this window.", self.accept))
+        self.setLayout(column(theme, title, about, choice, text, close, gap=10, margins=(16,) * 4))
+        self.resize(theme.px(700), theme.px(540))

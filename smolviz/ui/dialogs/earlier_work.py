@@ -7,13 +7,13 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialog, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from smolviz.numbers import counted, file_size
+from smolviz.formatting import counted, file_size
 from smolviz.session.saving import earlier_work
 from smolviz.session.saving.document import file_of
 from smolviz.session.saving.documents import OTHER_VERSION
 from smolviz.session.saving.earlier_work import Entry
 from smolviz.ui.dialogs.question import Question
-from smolviz.ui.panel import Stage
+from smolviz.ui.panels.panel import PanelContext
 from smolviz.ui.widgets.basics import Button, column, described, label, row, tooltip
 
 _ABOUT = (
@@ -36,14 +36,14 @@ def _cells(entry: Entry) -> list[str]:
 
 
 class EarlierWorkDialog(QDialog):
-    def __init__(self, stage: Stage, parent: QWidget) -> None:
+    def __init__(self, context: PanelContext, parent: QWidget) -> None:
         super().__init__(parent.window())
         self.setWindowTitle("Earlier work")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._stage = stage
+        self._context = context
         self._entries: list[Entry] = []
         self._open = True
-        look = stage.look
+        theme = context.theme
         self.list = described(QTreeWidget(), "Earlier work", "Double-click an entry to open it.")
         self.list.setHeaderLabels(["Text", "Holds", "Size", "Last changed"])
         self.list.setRootIsDecorated(False)
@@ -67,9 +67,9 @@ class EarlierWorkDialog(QDialog):
         )
         QShortcut(QKeySequence.StandardKey.Delete, self, self._delete.click)
         close = Button("Close", "Close this list.", self.reject)
-        buttons = row(look, self._delete, self._delete_all, None, close, self._recover_button)
-        self.setLayout(column(look, self._about, self.list, buttons, gap=12, margins=(16,) * 4))
-        self.resize(parent.window().size().boundedTo(QSize(look.px(860), look.px(430))))
+        buttons = row(theme, self._delete, self._delete_all, None, close, self._recover_button)
+        self.setLayout(column(theme, self._about, self.list, buttons, gap=12, margins=(16,) * 4))
+        self.resize(parent.window().size().boundedTo(QSize(theme.px(860), theme.px(430))))
         self.finished.connect(self._note_closed)
         self._show_choice()
         self._refresh()
@@ -78,7 +78,7 @@ class EarlierWorkDialog(QDialog):
         self._open = False
 
     def _refresh(self) -> None:
-        self._stage.bench.disk.run("earlier work list", earlier_work.entries, self._show_entries)
+        self._context.bench.disk.run("earlier work list", earlier_work.entries, self._show_entries)
 
     def _show_entries(self, entries: list[Entry]) -> None:
         if not self._open:
@@ -103,18 +103,18 @@ class EarlierWorkDialog(QDialog):
 
     def _recover(self) -> None:
         if self._recover_button.isEnabled():
-            self._stage.bench.documents.recover(self._chosen()[0].path)
+            self._context.bench.documents.recover(self._chosen()[0].path)
             self.accept()
 
     def _confirm(self, entries: list[Entry]) -> None:
         def delete() -> None:
             paths = [entry.path for entry in entries]
-            self._stage.bench.disk.run("earlier work", partial(earlier_work.delete, paths))
-            self._stage.bench.session.notices.clear(OTHER_VERSION)
+            self._context.bench.disk.run("earlier work", partial(earlier_work.delete, paths))
+            self._context.bench.session.notices.clear(OTHER_VERSION)
             self._refresh()
 
         is_one = len(entries) == 1
         title = "Delete this work?" if is_one else f"Delete these {len(entries):,} entries?"
         named = f"{_cells(entries[0])[0]}\n\n" if is_one else ""
         text = f"{named}This cannot be undone. Saved files are not touched."
-        Question(self._stage.look, self, title, text, {"Delete": delete}).open()
+        Question(self._context.theme, self, title, text, {"Delete": delete}).open()

@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QLocale, Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from smolviz.session.tables import Separators, Table
-from smolviz.session.tree import Prompt
-from smolviz.ui.panel import Stage
+from smolviz.analysis.tables import Separators, Table
+from smolviz.session.history.tree import Prompt
+from smolviz.ui.panels.panel import PanelContext
 
 Then = Callable[[Path], object]
 SEPARATORS: dict[Separators, str] = {
@@ -18,15 +18,15 @@ SEPARATORS: dict[Separators, str] = {
 
 
 def _dialog(
-    stage: Stage, parent: QWidget, title: str, kinds: Sequence[str], then: Then
+    context: PanelContext, parent: QWidget, title: str, kinds: Sequence[str], then: Then
 ) -> QFileDialog:
-    dialog = QFileDialog(parent.window(), title, stage.preferences.folder)
+    dialog = QFileDialog(parent.window(), title, context.preferences.folder)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setNameFilters(kinds)
 
     def chosen() -> None:
         path = Path(dialog.selectedFiles()[0])
-        stage.preferences.folder = str(path.parent)
+        context.preferences.folder = str(path.parent)
         then(path)
 
     dialog.accepted.connect(chosen)
@@ -34,17 +34,17 @@ def _dialog(
 
 
 def ask_to_open(
-    stage: Stage, parent: QWidget, title: str, kinds: Sequence[str], then: Then
+    context: PanelContext, parent: QWidget, title: str, kinds: Sequence[str], then: Then
 ) -> None:
     """With no kinds, it asks for a folder."""
-    dialog = _dialog(stage, parent, title, kinds, then)
+    dialog = _dialog(context, parent, title, kinds, then)
     modes = QFileDialog.FileMode
     dialog.setFileMode(modes.ExistingFile if kinds else modes.Directory)
     dialog.open()
 
 
 def ask_to_save(
-    stage: Stage,
+    context: PanelContext,
     parent: QWidget,
     title: str,
     stem: str,
@@ -56,7 +56,7 @@ def ask_to_save(
     def suffix(kind: str) -> str:
         return kind.rpartition("*.")[2].rstrip(")")
 
-    dialog = _dialog(stage, parent, title, kinds, then)
+    dialog = _dialog(context, parent, title, kinds, then)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setOption(QFileDialog.Option.DontConfirmOverwrite, appending)
     dialog.setDefaultSuffix(suffix(kinds[0]))
@@ -66,22 +66,22 @@ def ask_to_save(
     return dialog
 
 
-def usual_separators(stage: Stage) -> Separators:
+def usual_separators(context: PanelContext) -> Separators:
     """As last chosen, or else what a spreadsheet expects in the system's language."""
     local: Separators = "semicolon" if QLocale().decimalPoint() == "," else "comma"
-    return stage.preferences.separators or local
+    return context.preferences.separators or local
 
 
 def ask_to_export(
-    stage: Stage, parent: QWidget, stem: str, table: Table, prompts: Sequence[Prompt] = ()
+    context: PanelContext, parent: QWidget, stem: str, table: Table, prompts: Sequence[Prompt] = ()
 ) -> None:
-    usual = usual_separators(stage)
+    usual = usual_separators(context)
     order = sorted(SEPARATORS, key=lambda each: each != usual)
     kinds = {f"CSV: {SEPARATORS[each].lower()} (*.csv)": each for each in order}
 
     def export(path: Path) -> None:
         if (chosen := kinds.get(dialog.selectedNameFilter(), usual)) != usual:
-            stage.preferences.separators = chosen
-        stage.bench.exports.write(table, path, chosen, prompts)
+            context.preferences.separators = chosen
+        context.bench.exports.write(table, path, chosen, prompts)
 
-    dialog = ask_to_save(stage, parent, "Export CSV", stem, list(kinds), export)
+    dialog = ask_to_save(context, parent, "Export CSV", stem, list(kinds), export)

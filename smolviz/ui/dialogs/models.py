@@ -6,28 +6,32 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
-from smolviz.model.source import canonical
-from smolviz.model.storage import Stock, free_space, inventory
-from smolviz.numbers import file_size
-from smolviz.session.slot import ModelSlot
+from smolviz.formatting import file_size
+from smolviz.model.files.cache import StoredModel, free_space, inventory
+from smolviz.model.files.source import canonical
+from smolviz.session.loading.slot import ModelSlot
 from smolviz.ui.dialogs.files import ask_to_open
-from smolviz.ui.panel import Stage
+from smolviz.ui.panels.panel import PanelContext
 from smolviz.ui.widgets.basics import Button, column, described, label, row
 
 
 class ModelPicker(QDialog):
     def __init__(
-        self, stage: Stage, parent: QWidget, slot: ModelSlot, on_choice: Callable[[str], object]
+        self,
+        context: PanelContext,
+        parent: QWidget,
+        slot: ModelSlot,
+        on_choice: Callable[[str], object],
     ) -> None:
         super().__init__(parent.window())
         self.setWindowTitle("Choose a model")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._stage = stage
+        self._context = context
         self._slot = slot
         self._on_choice = on_choice
-        self._stock: list[Stock] = []
+        self._stock: list[StoredModel] = []
         self._open = True
-        look = stage.look
+        theme = context.theme
         self.list = described(QTreeWidget(), "Models", "Double-click a model to use it.")
         self.list.setHeaderLabels(["Model", "", "Download", "Licence", "On this computer"])
         self.list.setRootIsDecorated(False)
@@ -44,20 +48,20 @@ class ModelPicker(QDialog):
         self._use = Button(
             "Use", "Load this model. The prompt is kept.", self._use_current, "primary"
         )
-        other = row(look, label("Another model"), (self._other, 1), browse)
+        other = row(theme, label("Another model"), (self._other, 1), browse)
         buttons = row(
-            look, self._free, None, Button("Close", "Change nothing.", self.reject), self._use
+            theme, self._free, None, Button("Close", "Change nothing.", self.reject), self._use
         )
-        self.setLayout(column(look, self.list, other, buttons, gap=12, margins=(16, 16, 16, 16)))
-        self.resize(look.px(860), look.px(430))
+        self.setLayout(column(theme, self.list, other, buttons, gap=12, margins=(16, 16, 16, 16)))
+        self.resize(theme.px(860), theme.px(430))
         self.finished.connect(self._note_closed)
         self._show_choice()
-        stage.bench.disk.run("model list", inventory, self._show_stock)
+        context.bench.disk.run("model list", inventory, self._show_stock)
 
     def _note_closed(self) -> None:
         self._open = False
 
-    def _show_stock(self, stock: list[Stock]) -> None:
+    def _show_stock(self, stock: list[StoredModel]) -> None:
         if not self._open:
             return
         self._stock, model = stock, self._slot.model
@@ -73,12 +77,12 @@ class ModelPicker(QDialog):
         for index in range(self.list.columnCount()):
             self.list.resizeColumnToContents(index)
 
-    def _current(self) -> Stock | None:
+    def _current(self) -> StoredModel | None:
         index = self.list.currentIndex().row()
         return self._stock[index] if 0 <= index < len(self._stock) else None
 
     def _show_choice(self) -> None:
-        bench, stock, typed = self._stage.bench, self._current(), self._other.text().strip()
+        bench, stock, typed = self._context.bench, self._current(), self._other.text().strip()
         slots = bench.session.models, bench.compare.slot
         in_use = [slot.model.name for slot in slots if slot.model]
         in_use += [slot.loading.name for slot in slots if slot.loading]
@@ -102,10 +106,10 @@ class ModelPicker(QDialog):
 
     def _browse(self) -> None:
         ask_to_open(
-            self._stage, self, "Choose a model's folder", [], lambda path: self._choose(str(path))
+            self._context, self, "Choose a model's folder", [], lambda path: self._choose(str(path))
         )
 
     def _free_space(self) -> None:
         if stock := self._current():
-            self._stage.bench.disk.run("free space", partial(free_space, stock.entry.name))
-            self._stage.bench.disk.run("model list", inventory, self._show_stock)
+            self._context.bench.disk.run("free space", partial(free_space, stock.entry.name))
+            self._context.bench.disk.run("model list", inventory, self._show_stock)

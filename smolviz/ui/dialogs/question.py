@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
-from smolviz.ui.look import Look
+from smolviz.ui.theme.theme import Theme
 from smolviz.ui.widgets.basics import Button, column, label, row
 
 
@@ -14,7 +14,7 @@ class Question(QDialog):
 
     def __init__(
         self,
-        look: Look,
+        theme: Theme,
         parent: QWidget,
         title: str,
         text: str,
@@ -32,9 +32,9 @@ class Question(QDialog):
             return Button(name, name, answer)
 
         cancel = Button("Cancel", "Leave everything as it is.", self.reject, "primary")
-        buttons = row(look, None, *map(button, answers), cancel)
+        buttons = row(theme, None, *map(button, answers), cancel)
         parts = label(title, "heading"), label(text, wrap=True), buttons
-        self.setLayout(column(look, *parts, gap=14, margins=(20, 18, 20, 16)))
+        self.setLayout(column(theme, *parts, gap=14, margins=(20, 18, 20, 16)))
         self.ensurePolished()
-        self.setFixedSize(look.px(500), self.heightForWidth(look.px(500)))
+        self.setFixedSize(theme.px(500), self.heightForWidth(theme.px(500)))
         cancel.setFocus()

@@ -6,24 +6,24 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar
 
-from smolviz.model.catalog import CATALOG, title_of
-from smolviz.numbers import file_size
+from smolviz.formatting import file_size
+from smolviz.model.files.catalog import CATALOG, title_of
 from smolviz.session.events import Change
+from smolviz.session.loading.slot import ModelSlot
 from smolviz.session.notices import Notice
-from smolviz.session.slot import ModelSlot
-from smolviz.ui.look import Look
-from smolviz.ui.panel import Panel, Stage
+from smolviz.ui.panels.panel import Panel, PanelContext
+from smolviz.ui.theme.theme import Theme
 from smolviz.ui.widgets.basics import Button, column, described, framed, label, row
 
 
 class Banner:
-    def __init__(self, look: Look, style: str, buttons: Sequence[Button]) -> None:
+    def __init__(self, theme: Theme, style: str, buttons: Sequence[Button]) -> None:
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.meter = described(QProgressBar(textVisible=False), "Progress", "How much is done.")
-        self.meter.setFixedWidth(look.px(160))
+        self.meter.setFixedWidth(theme.px(160))
         self.meter.setRange(0, 1000)
-        parts = row(look, (self.text, 1), self.meter, *buttons, margins=(14, 5, 6, 5))
+        parts = row(theme, (self.text, 1), self.meter, *buttons, margins=(14, 5, 6, 5))
         self.frame = framed(parts, style)
         self.meter.hide()
 
@@ -37,7 +37,7 @@ class ModelBanners:
 
     def __init__(
         self,
-        look: Look,
+        theme: Theme,
         slot: ModelSlot,
         while_loading: Sequence[Button] = (),
         after_failure: Sequence[Button] = (),
@@ -45,8 +45,8 @@ class ModelBanners:
         self._slot = slot
         cancel = Button("Cancel", "Stop getting this model.", slot.cancel)
         self._retry = Button("Retry", "Get this model, from huggingface.co if need be.", slot.retry)
-        self.loading = Banner(look, "info", [*while_loading, cancel])
-        self.failure = Banner(look, "problem", [self._retry, *after_failure])
+        self.loading = Banner(theme, "info", [*while_loading, cancel])
+        self.failure = Banner(theme, "problem", [self._retry, *after_failure])
 
     def redraw(self, more: str = "") -> None:
         loading, failure = self._slot.loading, self._slot.failure
@@ -72,9 +72,9 @@ class ModelBanners:
 class Banners(Panel):
     follows = Change.LOADING | Change.MODEL | Change.NOTICE | Change.LESSON
 
-    def __init__(self, stage: Stage) -> None:
-        super().__init__(stage)
-        look, session = self.look, self.session
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context)
+        theme, session = self.theme, self.session
         tip = "A tiny built-in model that has read three books. It needs no download."
         self._toys = [
             Button(text, tip, session.use_toy) for text in ("Try the toy meanwhile", "Use the toy")
@@ -83,15 +83,15 @@ class Banners(Panel):
             "", "Carry on with the model that is loaded.", session.keep_loaded_model
         )
         self._models = ModelBanners(
-            look, session.models, self._toys[:1], [self._toys[1], self._carry_on]
+            theme, session.models, self._toys[:1], [self._toys[1], self._carry_on]
         )
         self._notices: dict[Notice, Banner] = {}
-        start = Button.of(stage.actions["lesson"], "Start the lesson")
+        start = Button.of(context.actions["lesson"], "Start the lesson")
         self._offer = Banner(
-            look, "info", [start, Button("Not now", "It is also under Help.", self._decline)]
+            theme, "info", [start, Button("Not now", "It is also under Help.", self._decline)]
         )
         models = self._models.loading, self._models.failure
-        self._column = column(look, *(banner.frame for banner in (*models, self._offer)))
+        self._column = column(theme, *(banner.frame for banner in (*models, self._offer)))
         self.setLayout(self._column)
 
     def _show_notices(self) -> None:
@@ -103,21 +103,21 @@ class Banners(Panel):
         for notice in notices.showing:
             if notice.is_banner and notice not in self._notices:
                 if notice.kind == "alarm":
-                    button = Button.of(self.stage.actions["save_as"], "Save as…")
+                    button = Button.of(self.context.actions["save_as"], "Save as…")
                 else:
                     button = Button("OK", "Hide this message.", partial(notices.dismiss, notice))
                 style = "info" if notice.kind == "caveat" else "problem"
-                banner = self._notices[notice] = Banner(self.look, style, [button])
+                banner = self._notices[notice] = Banner(self.theme, style, [button])
                 self._column.addWidget(banner.frame)
                 banner.say(notice.text)
 
     def _decline(self) -> None:
-        self.stage.preferences.lesson_offered = True
+        self.context.preferences.lesson_offered = True
         self.redraw()
 
     def redraw(self) -> None:
-        session, preferences = self.session, self.stage.preferences
-        read_only = session.work.context and not session.predictor
+        session, preferences = self.session, self.context.preferences
+        read_only = session.history.context and not session.predictor
         self._models.redraw("You can still read and export this text." if read_only else "")
         for button in self._toys:
             button.setVisible(session.model is None)
@@ -127,10 +127,10 @@ class Banners(Panel):
                 f"Use the prompt with {session.model.title}"[:60] if read_only else "OK"
             )
         self._show_notices()
-        preferences.lesson_offered |= self.bench.course.lesson is not None
+        preferences.lesson_offered |= self.bench.lessons.lesson is not None
         banners = self._models.loading, self._models.failure, *self._notices.values()
         others = any(not banner.frame.isHidden() for banner in banners)
-        quiet = preferences.lesson_offered or self.stage.presenting or others
+        quiet = preferences.lesson_offered or self.context.presenting or others
         offer = "New here? Press Step to see one token picked, or take a short guided lesson."
         self._offer.say("" if quiet else offer)
-        self._column.setContentsMargins(0, 0, 0, self.look.px(10) if others or not quiet else 0)
+        self._column.setContentsMargins(0, 0, 0, self.theme.px(10) if others or not quiet else 0)

@@ -3,8 +3,8 @@
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from smolviz.model.vocabulary import Vocabulary
-from smolviz.numbers import percent
+from smolviz.formatting import percent
+from smolviz.model.text.vocabulary import Vocabulary
 from smolviz.sampling.draw import Candidate
 from smolviz.ui.charts.bar_layout import Bar, Kind
 

@@ -3,28 +3,28 @@
 from PySide6.QtWidgets import QLineEdit
 
 from smolviz.session.events import Change
-from smolviz.ui.panel import Panel, Stage
+from smolviz.ui.panels.panel import Panel, PanelContext
 from smolviz.ui.widgets.basics import Button, Caption, described, row
 
 
 class FindPanel(Panel):
     follows = Change.VIEW
 
-    def __init__(self, stage: Stage) -> None:
-        super().__init__(stage)
-        look = self.look
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context)
+        theme = self.theme
         tip = "Type a word, a token such as ↵, or an id such as #260. Enter pins what is found."
         self.field = described(QLineEdit(maxLength=200), "Find a token", tip)
         self.field.setObjectName("find")
         self.field.setPlaceholderText("Find a token…")
-        self.field.setFixedWidth(look.px(120))
+        self.field.setFixedWidth(theme.px(120))
         self.field.textEdited.connect(lambda text: self.session.change_view(find=text))
         self.field.returnPressed.connect(self._pin)
-        self.note = Caption(look)
+        self.note = Caption(theme)
         self._unpin = Button(
             "Unpin", "Take the pinned tokens off the charts.", lambda: self.session.pin(()), "quiet"
         )
-        self.setLayout(row(look, self.field, self._unpin, (self.note, 1), gap=6))
+        self.setLayout(row(theme, self.field, self._unpin, (self.note, 1), gap=6))
 
     def _pin(self) -> None:
         if self.session.predictor:
@@ -39,5 +39,5 @@ class FindPanel(Panel):
         self._unpin.setVisible(bool(self.session.pinned))
         self.note.say(
             found.note or ("Enter pins" if found.tokens else ""),
-            self.look.second if found.note else None,
+            self.theme.second if found.note else None,
         )

@@ -2,14 +2,14 @@
 
 from smolviz.sampling.draw import Pick, Shortlist, shortlist
 from smolviz.sampling.settings import Settings
-from smolviz.session.ahead import Coming
 from smolviz.session.events import Change
+from smolviz.session.features.lookahead import Coming
 from smolviz.text import quoted_end
 from smolviz.ui.charts.bar_layout import Content
 from smolviz.ui.charts.bars import BarChart
-from smolviz.ui.figures import caption, figure
-from smolviz.ui.panel import Panel, Stage
 from smolviz.ui.panels.candidates import candidate_bars
+from smolviz.ui.panels.figures import caption, figure
+from smolviz.ui.panels.panel import Panel, PanelContext
 from smolviz.ui.widgets.basics import Button, Caption, column, row, scrolling
 
 _UNCHANGED = Settings(temperature=1)
@@ -19,43 +19,43 @@ class LastPickPanel(Panel):
     follows = Change.SELECTION | Change.VIEW
 
     def __init__(
-        self, stage: Stage, when_empty: str = "Press Step, and the pick appears here."
+        self, context: PanelContext, when_empty: str = "Press Step, and the pick appears here."
     ) -> None:
-        super().__init__(stage)
-        look, session = self.look, self.session
+        super().__init__(context)
+        theme, session = self.theme, self.session
         self._when_empty = when_empty
         self._drawn: object = None
         tip = "The chances as they were when this token was chosen. Click another bar to branch."
-        self.chart = figure(stage, BarChart(look), "Last pick", tip, self._captions)
+        self.chart = figure(context, BarChart(theme), "Last pick", tip, self._captions)
         self.chart.chosen.connect(self._force)
-        self._title = Caption(look, size=15, bold=True)
-        self._hint = Caption(look)
+        self._title = Caption(theme, size=15, bold=True)
+        self._hint = Caption(theme)
         tip = "Go back to this token and carry on from it. What came after is kept as a branch."
         self._return = Button(
             "Continue from here", tip, lambda: session.keep_first(session.focus + 1), "quiet"
         )
         self._return.setFixedHeight(self._title.height())
         self._scroll = scrolling(self.chart)
-        head = row(look, (self._title, 1), self._return, gap=0)
-        self.setLayout(column(look, head, self._hint, (self._scroll, 1), gap=2))
+        head = row(theme, (self._title, 1), self._return, gap=0)
+        self.setLayout(column(theme, head, self._hint, (self._scroll, 1), gap=2))
 
     def _identity(self) -> object:
-        return self.session.work.place, self.session.focus
+        return self.session.history.node, self.session.focus
 
     def _force(self, token: int) -> None:
         session = self.session
-        if self._drawn == self._identity() and token != session.work.context[session.focus]:
+        if self._drawn == self._identity() and token != session.history.context[session.focus]:
             self.bench.player.force_at(session.focus, token)
 
     def _before(self, position: int) -> str:
         session = self.session
-        return session.vocabulary.text(session.work.context[max(0, position - 80) : position])
+        return session.vocabulary.text(session.history.context[max(0, position - 80) : position])
 
     def _after(self, position: int) -> str:
         return f"After {quoted_end(self._before(position), 22)}" if position else ""
 
     def _captions(self) -> list[str]:
-        step = self.session.work.step_at(self.session.focus)
+        step = self.session.history.step_at(self.session.focus)
         settings = step.pick.settings.describe() if step else "the model's own probabilities"
         return caption(self.session, text=self._before(self.session.focus), settings=settings)
 
@@ -69,22 +69,22 @@ class LastPickPanel(Panel):
         return self._content(pick.candidates, pick.token, "forced" if pick.forced else "picked")
 
     def rehearse(self, coming: Coming) -> None:
-        self._hint.prepare(self._after(len(self.session.work.context)))
+        self._hint.prepare(self._after(len(self.session.history.context)))
         self.chart.prepare(self._content_of(coming.pick))
 
     def redraw(self) -> None:
-        session, work, focus = self.session, self.session.work, self.session.focus
-        step, is_last = work.step_at(focus), focus == len(work.context) - 1
+        session, history, focus = self.session, self.session.history, self.session.focus
+        step, is_last = history.step_at(focus), focus == len(history.context) - 1
         self._return.setVisible(not is_last and session.selected is not None)
         if not step and session.selected is None:
             self._title.say("Last pick")
             self._hint.say("")
             self.chart.show_nothing(self._when_empty)
             return
-        after, token = self._after(focus), work.context[focus]
+        after, token = self._after(focus), history.context[focus]
         if step:
             self._title.say(
-                "Last pick" if is_last else f"Step {focus - len(work.prompt.tokens) + 1:,}"
+                "Last pick" if is_last else f"Step {focus - len(history.prompt.tokens) + 1:,}"
             )
             settings = step.pick.settings
             self._hint.say(

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QBoxLayout, QMenu, QSlider
 from smolviz.sampling.recipes import llama_cpp_flags, transformers_arguments
 from smolviz.sampling.settings import ORDERS, RANGES, Settings, random_seed
 from smolviz.session.events import Change
-from smolviz.ui.panel import Panel, Stage
+from smolviz.ui.panels.panel import Panel, PanelContext
 from smolviz.ui.widgets.basics import (
     Button,
     chooser,
@@ -64,12 +64,12 @@ _FILTERS = (
 class SamplingPanel(Panel):
     follows = Change.SETTINGS | Change.NOTICE
 
-    def __init__(self, stage: Stage) -> None:
-        super().__init__(stage)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context)
         self.setObjectName("card")
-        look, change = self.look, self.session.change_settings
-        self.setFixedWidth(look.px(170 if stage.presenting else 204))
-        self.dial = Dial(look, self.session.notices, lambda value: change(temperature=value))
+        theme, change = self.theme, self.session.change_settings
+        self.setFixedWidth(theme.px(170 if context.presenting else 204))
+        self.dial = Dial(theme, self.session.notices, lambda value: change(temperature=value))
         self._controls: dict[_Filter, tuple[QSlider, NumberField]] = {}
         tip = "transformers applies the temperature before the filters, and llama.cpp after them."
         self._order = chooser("Order", tip, ORDERS, lambda index: change(order=ORDERS[index]))
@@ -87,25 +87,25 @@ class SamplingPanel(Panel):
         copy.setMenu(menu)
         names = [label(name, "muted") for name in ("Order", "Seed")]
         for name in names:
-            name.setFixedWidth(look.px(38))
+            name.setFixedWidth(theme.px(38))
         self._secondary = framed(
             column(
-                look,
+                theme,
                 *map(self._filter_control, _FILTERS),
-                row(look, names[0], (self._order, 1), gap=4),
-                row(look, names[1], (self._seed, 1), new_seed, gap=4, margins=(0, 2, 0, 0)),
+                row(theme, names[0], (self._order, 1), gap=4),
+                row(theme, names[1], (self._seed, 1), new_seed, gap=4, margins=(0, 2, 0, 0)),
                 gap=2,
                 margins=(0, 2, 0, 0),
             )
         )
-        self._secondary.setMaximumHeight(look.px(330))
-        head = row(look, label("Sampling", "title"), None, copy)
+        self._secondary.setMaximumHeight(theme.px(330))
+        head = row(theme, label("Sampling", "title"), None, copy)
         content = column(
-            look, head, (self.dial, 90), (self._secondary, 60), None, gap=4, margins=(10, 4, 8, 4)
+            theme, head, (self.dial, 90), (self._secondary, 60), None, gap=4, margins=(10, 4, 8, 4)
         )
-        self.setLayout(column(look, scrolling(framed(content)), margins=(3, 4, 3, 4)))
-        self._secondary.setVisible(not stage.presenting)
-        copy.setVisible(not stage.presenting)
+        self.setLayout(column(theme, scrolling(framed(content)), margins=(3, 4, 3, 4)))
+        self._secondary.setVisible(not context.presenting)
+        copy.setVisible(not context.presenting)
 
     def _filter_control(self, each: _Filter) -> QBoxLayout:
         def use(value: float) -> None:
@@ -126,11 +126,11 @@ class SamplingPanel(Panel):
         )
         field.setObjectName("bare")
         field.setAlignment(Qt.AlignmentFlag.AlignRight)
-        field.setFixedWidth(self.look.px(44))
+        field.setFixedWidth(self.theme.px(44))
         self._controls[each] = slider, field
         name = described(label(each.name, "small"), each.name, each.tip)
         return column(
-            self.look, None, row(self.look, name, None, field, gap=0), slider, None, gap=0
+            self.theme, None, row(self.theme, name, None, field, gap=0), slider, None, gap=0
         )
 
     def _copy(self, program: str) -> None:

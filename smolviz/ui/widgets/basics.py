@@ -20,8 +20,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from smolviz.ui.look import Look
 from smolviz.ui.shield import shielded
+from smolviz.ui.theme.theme import Theme
 
 Control = TypeVar("Control", bound=QWidget)
 # A part of a row or column: a widget or layout, one with its stretch, or None for a spring.
@@ -47,27 +47,27 @@ def described(control: Control, name: str, tip: str) -> Control:
 
 
 def row(
-    look: Look, *parts: Part, gap: int = 8, margins: Sequence[int] = (0, 0, 0, 0)
+    theme: Theme, *parts: Part, gap: int = 8, margins: Sequence[int] = (0, 0, 0, 0)
 ) -> QBoxLayout:
-    return _box(QBoxLayout.Direction.LeftToRight, look, parts, gap, margins)
+    return _box(QBoxLayout.Direction.LeftToRight, theme, parts, gap, margins)
 
 
 def column(
-    look: Look, *parts: Part, gap: int = 6, margins: Sequence[int] = (0, 0, 0, 0)
+    theme: Theme, *parts: Part, gap: int = 6, margins: Sequence[int] = (0, 0, 0, 0)
 ) -> QBoxLayout:
-    return _box(QBoxLayout.Direction.TopToBottom, look, parts, gap, margins)
+    return _box(QBoxLayout.Direction.TopToBottom, theme, parts, gap, margins)
 
 
 def _box(
     direction: QBoxLayout.Direction,
-    look: Look,
+    theme: Theme,
     parts: Sequence[Part],
     gap: int,
     margins: Sequence[int],
 ) -> QBoxLayout:
     box = QBoxLayout(direction)
-    box.setSpacing(look.px(gap))
-    box.setContentsMargins(*map(look.px, margins))
+    box.setSpacing(theme.px(gap))
+    box.setContentsMargins(*map(theme.px, margins))
     for part in parts:
         item, stretch = part if isinstance(part, tuple) else (part, 0)
         if item is None:
@@ -121,7 +121,7 @@ class Caption(QWidget):
 
     def __init__(
         self,
-        look: Look,
+        theme: Theme,
         *,
         size: float = 12.5,
         bold: bool = False,
@@ -130,12 +130,12 @@ class Caption(QWidget):
     ) -> None:
         super().__init__()
         self.text = ""
-        self._face = look.face(size, bold=bold)
-        self._plain = self._colour = look.ink if bold else look.muted
+        self._face = theme.face(size, bold=bold)
+        self._plain = self._colour = theme.ink if bold else theme.muted
         self._anchor = anchor
-        self.setFixedHeight(round(self._face.height) + look.px(2))
+        self.setFixedHeight(round(self._face.height) + theme.px(2))
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self._ground = look.card if on_card else look.window
+        self._ground = theme.card if on_card else theme.window
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
     def say(self, text: str, colour: QColor | None = None) -> None:

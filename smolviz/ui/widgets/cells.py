@@ -9,17 +9,17 @@ from PySide6.QtGui import (
     QResizeEvent,
 )
 
-from smolviz.ui.look import Look
 from smolviz.ui.shield import shielded
+from smolviz.ui.theme.theme import Theme
 from smolviz.ui.widgets.pointable import Pointable
 
 
 @shielded
 class Cells(Pointable):
-    def __init__(self, look: Look, paint: Callable[[QPainter, QRectF, int], None]) -> None:
+    def __init__(self, theme: Theme, paint: Callable[[QPainter, QRectF, int], None]) -> None:
         super().__init__()
         self.placeholder = ""
-        self._look = look
+        self._theme = theme
         self._paint = paint
         self._columns = 1
         self._height = 1
@@ -56,14 +56,14 @@ class Cells(Pointable):
         return index if 0 <= index < self.count else None
 
     def _fit(self) -> None:
-        self.set_content_height(-(-self.count // self._columns) * self._height, self._look.px(28))
+        self.set_content_height(-(-self.count // self._columns) * self._height, self._theme.px(28))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
-            painter.fillRect(event.rect(), self._look.card)
+            painter.fillRect(event.rect(), self._theme.card)
             self._paint_cells(
                 painter,
                 [at for at in self.in_view() if event.region().intersects(self.area_of(at))],
@@ -80,4 +80,4 @@ class Cells(Pointable):
         for index in indexes:
             self._paint(painter, self.rect_of(index), index)
         if not self.count:
-            self._look.draw_placeholder(painter, QRectF(self.viewport().rect()), self.placeholder)
+            self._theme.draw_placeholder(painter, QRectF(self.viewport().rect()), self.placeholder)

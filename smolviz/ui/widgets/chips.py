@@ -13,10 +13,10 @@ from PySide6.QtGui import (
     QResizeEvent,
 )
 
-from smolviz.model.engine import Context, shared_length
-from smolviz.model.vocabulary import Vocabulary
-from smolviz.ui.look import Look
+from smolviz.model.engines.engine import Context, shared_length
+from smolviz.model.text.vocabulary import Vocabulary
 from smolviz.ui.shield import shielded
+from smolviz.ui.theme.theme import Theme
 from smolviz.ui.widgets.pointable import Pointable
 
 _MOST_FIGURE_ROWS = 24
@@ -32,16 +32,16 @@ class Chip(NamedTuple):
 
 @shielded
 class Chips(Pointable):
-    def __init__(self, look: Look, dress: Callable[[int], Chip], size: float = 17) -> None:
+    def __init__(self, theme: Theme, style_for: Callable[[int], Chip], size: float = 17) -> None:
         super().__init__()
         self.tokens: Context = ()
         self.labels: list[str] = []
-        self._look = look
-        self._dress = dress
-        self._face = look.face(size, mono=True)
-        self._small = look.face(11)
-        self._chip_height = look.px(size * 2)
-        self._row_height = self._chip_height + look.px(21)
+        self._theme = theme
+        self._style_for = style_for
+        self._face = theme.face(size, mono=True)
+        self._small = theme.face(11)
+        self._chip_height = theme.px(size * 2)
+        self._row_height = self._chip_height + theme.px(21)
         self._vocabulary = Vocabulary(0)
         self._divider = 0
         self._rows_allowed = 1, 1
@@ -64,7 +64,7 @@ class Chips(Pointable):
         self._lay_out(same)
         if changed and tokens:
             self.reveal(len(tokens) - 1)
-        self.repaint_changed(self._dress)
+        self.repaint_changed(self._style_for)
 
     @property
     def row_count(self) -> int:
@@ -88,7 +88,7 @@ class Chips(Pointable):
         return QRectF(self._lefts[position], top, self._widths[position], self._chip_height)
 
     def area_of(self, index: int) -> QRect:
-        margin = self._look.px(9)
+        margin = self._theme.px(9)
         below = self._row_height - self._chip_height - 1
         return self.rect_of(index).toAlignedRect().adjusted(-margin, -1, margin, below)
 
@@ -111,8 +111,8 @@ class Chips(Pointable):
     def _measure(self, start: int) -> None:
         del self.labels[start:], self._widths[start:]
         self._characters = {at: found for at, found in self._characters.items() if at < start}
-        advance, padding = self._face.metrics.horizontalAdvance("m"), self._look.px(18)
-        narrowest = self._look.px(34)
+        advance, padding = self._face.metrics.horizontalAdvance("m"), self._theme.px(18)
+        narrowest = self._theme.px(34)
         for position in range(start, len(self.tokens)):
             label = self._vocabulary.label(self.tokens[position])
             width = advance * len(label)
@@ -124,9 +124,9 @@ class Chips(Pointable):
             self._widths.append(max(narrowest, round(width) + padding))
 
     def _lay_out(self, start: int) -> None:
-        look = self._look
+        theme = self._theme
         self._laid_out_width = self.width()
-        room, gap, divide = self.width() - look.px(12), look.px(6), look.px(9)
+        room, gap, divide = self.width() - theme.px(12), theme.px(6), theme.px(9)
         # A lone row would be nearly empty after each wrap, so then the wraps count from the end.
         is_lone = self._rows_allowed[1] == 1
         wraps = self._wraps_from_end(room - divide, gap) if is_lone else set()
@@ -176,7 +176,7 @@ class Chips(Pointable):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
-            painter.fillRect(event.rect(), self._look.card)
+            painter.fillRect(event.rect(), self._theme.card)
             region = event.region()
             self._paint(
                 painter, [at for at in self.in_view() if region.intersects(self.area_of(at))]
@@ -194,40 +194,46 @@ class Chips(Pointable):
         self._paint(painter, self._between(top, height))
 
     def _paint(self, painter: QPainter, positions: Sequence[int]) -> None:
-        look = self._look
+        theme = self._theme
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for position in positions:
-            rect, chip, token = self.rect_of(position), self._dress(position), self.tokens[position]
+            rect, chip, token = (
+                self.rect_of(position),
+                self._style_for(position),
+                self.tokens[position],
+            )
             special = self._vocabulary.piece(token).special
-            outline = chip.outline or (look.muted if special else None)
-            pen = QPen(outline or chip.fill, look.px(2 if chip.outline else 1))
+            outline = chip.outline or (theme.muted if special else None)
+            pen = QPen(outline or chip.fill, theme.px(2 if chip.outline else 1))
             pen.setStyle(Qt.PenStyle.DashLine if chip.dashed else Qt.PenStyle.SolidLine)
             painter.setPen(pen if outline else Qt.PenStyle.NoPen)
             painter.setBrush(chip.fill)
-            painter.drawRoundedRect(rect, look.px(7), look.px(7))
-            middle, below = rect.center(), rect.bottom() + look.px(10)
+            painter.drawRoundedRect(rect, theme.px(7), theme.px(7))
+            middle, below = rect.center(), rect.bottom() + theme.px(10)
             self._face.draw(painter, self.labels[position], middle.x(), middle.y(), chip.ink, 0.5)
             caption = chip.caption or (f"special {token}" if special else str(token))
             self._small.draw(
-                painter, caption, middle.x(), below, look.muted, 0.5, rect.width() + look.px(6)
+                painter, caption, middle.x(), below, theme.muted, 0.5, rect.width() + theme.px(6)
             )
             if position == self._divider and self._lefts[position] > 1:
-                bar = QRectF(rect.left() - look.px(8), rect.top(), 1.5, rect.height() + look.px(14))
-                painter.fillRect(bar, look.faint)
+                bar = QRectF(
+                    rect.left() - theme.px(8), rect.top(), 1.5, rect.height() + theme.px(14)
+                )
+                painter.fillRect(bar, theme.faint)
         for position in range(positions[0], positions[-1] + 4) if positions else ():
             if position in self._characters:
                 self._join(painter, position)
 
     def _join(self, painter: QPainter, position: int) -> None:
         """Show that several chips are one character: bridge their gaps, and name it."""
-        look = self._look
+        theme = self._theme
         first, character = self._characters[position]
         for each in range(first + 1, position + 1):
             rect = self.rect_of(each)
-            bridge = QRectF(rect.left() - look.px(10), rect.center().y() - 2, look.px(14), 4)
-            painter.fillRect(bridge, look.accent)
-        corner = self.rect_of(position).bottomLeft() + QPoint(-look.px(3), look.px(5))
-        painter.setPen(QPen(look.accent, 1))
-        painter.setBrush(look.card)
-        painter.drawEllipse(corner, look.px(12), look.px(12))
-        look.face(15).draw(painter, character, corner.x(), corner.y(), look.ink, 0.5)
+            bridge = QRectF(rect.left() - theme.px(10), rect.center().y() - 2, theme.px(14), 4)
+            painter.fillRect(bridge, theme.accent)
+        corner = self.rect_of(position).bottomLeft() + QPoint(-theme.px(3), theme.px(5))
+        painter.setPen(QPen(theme.accent, 1))
+        painter.setBrush(theme.card)
+        painter.drawEllipse(corner, theme.px(12), theme.px(12))
+        theme.face(15).draw(painter, character, corner.x(), corner.y(), theme.ink, 0.5)

@@ -8,10 +8,10 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from smolviz.model.vocabulary import Vocabulary
+from smolviz.model.text.vocabulary import Vocabulary
 from smolviz.sampling.distribution import Distribution
-from smolviz.ui.look import Look, blend, ink_on
 from smolviz.ui.shield import shielded
+from smolviz.ui.theme.theme import Theme, blend, ink_on
 
 _NARROWEST = 0.002  # Thinner stretches merge into the grey between the others.
 
@@ -39,14 +39,14 @@ class Band(NamedTuple):
 class Strip(QWidget):
     """One band, or two: the record, and under it what other settings would have done."""
 
-    def __init__(self, look: Look) -> None:
+    def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.bands: list[Band] = []
         self.roll: float | None = None
-        self._look = look
-        self._shades = [blend(look.card, look.accent, share) for share in (0.55, 0.35)]
-        self._face = look.face(12.5, mono=True)
-        self.setFixedHeight(look.px(44))
+        self._theme = theme
+        self._shades = [blend(theme.card, theme.accent, share) for share in (0.55, 0.35)]
+        self._face = theme.face(12.5, mono=True)
+        self.setFixedHeight(theme.px(44))
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
     def show_bands(self, bands: list[Band], roll: float | None) -> None:
@@ -60,36 +60,36 @@ class Strip(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), self._look.card)
+            painter.fillRect(self.rect(), self._theme.card)
             self.paint_figure(painter)
 
     def figure_size(self) -> QSize:
         return self.size()
 
     def paint_figure(self, painter: QPainter) -> None:
-        look, face = self._look, self._look.face(12)
-        side, margin = look.px(14), look.px(4 if len(self.bands) > 1 else 6)
+        theme, face = self._theme, self._theme.face(12)
+        side, margin = theme.px(14), theme.px(4 if len(self.bands) > 1 else 6)
         whole = QRectF(self.rect()).adjusted(side, margin, -side, -margin)
-        face.draw(painter, "0", 0, whole.center().y(), look.muted)
-        face.draw(painter, "1", self.width(), whole.center().y(), look.muted, 1)
+        face.draw(painter, "0", 0, whole.center().y(), theme.muted)
+        face.draw(painter, "1", self.width(), whole.center().y(), theme.muted, 1)
         bands = self.bands or [Band([])]
         height = (whole.height() + 2) / len(bands)
         for index, band in enumerate(bands):
             area = QRectF(whole.left(), whole.top() + index * height, whole.width(), height - 2)
-            painter.fillRect(area, look.chip)
+            painter.fillRect(area, theme.chip)
             for number, stretch in enumerate(band.stretches):
                 self._fill(painter, area, stretch, self._shades[number % 2])
             if band.landed:
-                self._fill(painter, area, band.landed, look.second if index else look.pick)
+                self._fill(painter, area, band.landed, theme.second if index else theme.pick)
         if self.roll is not None:
             x = whole.left() + self.roll * whole.width()
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.fillRect(QRectF(x - look.px(1), 0, look.px(2), self.height()), look.ink)
+            painter.fillRect(QRectF(x - theme.px(1), 0, theme.px(2), self.height()), theme.ink)
 
     def _fill(self, painter: QPainter, area: QRectF, stretch: Stretch, colour: QColor) -> None:
         left = area.left() + stretch.start * area.width()
         width = max(1, (stretch.end - stretch.start) * area.width())
         painter.fillRect(QRectF(left, area.top(), width, area.height()), colour)
-        if width > self._look.px(14) and self._face.width(stretch.label) < width - 4:
+        if width > self._theme.px(14) and self._face.width(stretch.label) < width - 4:
             x, y = left + width / 2, area.center().y()
             self._face.draw(painter, stretch.label, x, y, ink_on(colour), 0.5)

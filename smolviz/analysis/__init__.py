@@ -1,0 +1,4 @@
+"""The jobs, with no session and no window. The API, the subcommands and the window call them.
+
+Start at `generate.py`.
+"""

@@ -1,0 +1,79 @@
+"""A model, and the predictions that it made lately."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from smolviz.errors import SmolvizError
+from smolviz.model.engines.engine import Context
+from smolviz.model.progress import Progress
+from smolviz.sampling.distribution import Distribution
+from smolviz.sampling.prediction import Prediction, TokenScore
+from smolviz.sampling.settings import Settings
+
+if TYPE_CHECKING:
+    from smolviz.model.model import Model
+
+_REMEMBERED = 48
+_SCORED_AT_ONCE = 32
+
+
+@dataclass(frozen=True, eq=False)
+class CachedPrediction:
+    """The prediction after some tokens, and how many positions were computed to get it."""
+
+    context: Context
+    prediction: Prediction
+    computed: int = 1
+
+
+@lru_cache(maxsize=8)
+def distribution_of(cached: CachedPrediction, settings: Settings) -> Distribution:
+    """Shared by both threads, so a distribution that the worker guessed at is ready to draw."""
+    return Distribution(cached.prediction, cached.context, settings)
+
+
+class Predictor:
+    def __init__(self, model: "Model") -> None:
+        self.model = model
+        self._recent: dict[Context, CachedPrediction] = {}
+
+    def known(self, context: Context) -> CachedPrediction | None:
+        """The only method that may be called from outside the worker's thread."""
+        return self._recent.get(context)
+
+    def predict(self, context: Context) -> Generator[Progress, None, CachedPrediction]:
+        if cached := self.known(context):
+            return cached
+        engine = self.model.engine
+        if len(context) > engine.context_limit:
+            raise SmolvizError(
+                f"The text has {len(context):,} tokens, and {self.model.title} reads at most "
+                f"{engine.context_limit:,}."
+            )
+        before = engine.positions_computed
+        yield from engine.read(context)
+        prediction = Prediction(engine.logits(context)[0])
+        computed = min(engine.positions_computed - before, len(context))
+        cached = self._recent[context] = CachedPrediction(context, prediction, computed)
+        if len(self._recent) > _REMEMBERED:
+            del self._recent[next(iter(self._recent))]
+        return cached
+
+    def predicting(self, context: Context) -> Iterator[Progress | CachedPrediction]:
+        """`predict` as a job for the worker."""
+        yield (yield from self.predict(context))
+
+    def score(self, tokens: Context, scores: list[TokenScore]) -> Iterator[Progress | None]:
+        """Extend `scores` until it has one for every token after the first."""
+        engine = self.model.engine
+        while (done := len(scores)) < len(tokens) - 1:
+            end = min(done + _SCORED_AT_ONCE, len(tokens) - 1)
+            yield from engine.read(tokens[:-1])
+            scored = []
+            for position, logits in enumerate(engine.logits(tokens[:end], end - done), done + 1):
+                scored.append(Prediction(logits).score(tokens[position]))
+                yield None
+            scores[done:end] = scored
+            yield Progress("Scoring the text", end + 1, len(tokens), "tokens")

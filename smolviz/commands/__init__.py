@@ -1,1 +1,0 @@
-"""The subcommands: the window's jobs with no window."""

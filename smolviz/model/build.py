@@ -1,0 +1,102 @@
+"""Builds each model's graph once, and again whenever it is stale or damaged."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from smolviz.errors import SmolvizError
+from smolviz.files import atomic_write, stamp_of
+from smolviz.model.architectures import architecture_of
+from smolviz.model.config import Config, Shape
+from smolviz.model.engines.graph_engine import GraphEngine
+from smolviz.model.files.cache import (
+    check_room,
+    full_size,
+    graph_folder,
+    label_folder,
+    writing_cache,
+)
+from smolviz.model.files.revision import Revision
+from smolviz.model.files.source import Source
+from smolviz.model.graph.files import GRAPH_FILES, GraphFiles, Manifest, Stamps
+from smolviz.model.progress import Progress, Report
+
+_RECIPE = 2  # Raise it with any change to the graphs that are written.
+_PROBE = (1, 2, 3)
+
+
+def open_graph(source: Source, revision: Revision, config: Config, report: Report) -> GraphEngine:
+    shape = architecture_of(config).read_shape(config)
+    if engine := _open_if_sound(source, revision, shape):
+        return engine
+    with writing_cache(source.name, report):
+        # Another process may have built it while this one waited.
+        engine = _open_if_sound(source, revision, shape)
+        return engine or _build(source, revision, config, shape, report)
+
+
+def _stamps(paths: Iterable[Path]) -> Stamps:
+    return {path.name: stamp_of(path) for path in paths}
+
+
+def _origin(source: Source, revision: Revision) -> tuple[str, Stamps]:
+    return f"{_RECIPE} {revision.id}", _stamps([*source.weights, source.folder / "config.json"])
+
+
+def _open_if_sound(source: Source, revision: Revision, shape: Shape) -> GraphEngine | None:
+    folder = graph_folder(source.name)
+    try:
+        manifest = msgspec.json.decode((folder / "manifest.json").read_bytes(), type=Manifest)
+        origin = manifest.recipe, manifest.sources
+        if origin != _origin(source, revision):
+            return None
+        engine = GraphEngine(GraphFiles(folder, shape, manifest))
+        # One short pass uses every matrix, so it shows damage that left the dates alone.
+        expected = np.fromfile(folder / "probe.bin", np.float32)
+        return engine if np.abs(engine.blank().logits(_PROBE)[0] - expected).max() < 1e-3 else None
+    except (OSError, ValueError, msgspec.MsgspecError, SmolvizError):
+        return None
+
+
+def _build(
+    source: Source, revision: Revision, config: Config, shape: Shape, report: Report
+) -> GraphEngine:
+    # These import onnx and safetensors, which an ordinary launch does without.
+    from smolviz.model.files.checkpoint import Checkpoint
+    from smolviz.model.graph.operations import Graph
+    from smolviz.model.graph.writer import GraphWriter
+
+    folder = graph_folder(source.name)
+    shutil.rmtree(folder, ignore_errors=True)
+    size = full_size(config, sum(path.stat().st_size for path in source.weights))
+    check_room(size, size)
+    recipe, sources = _origin(source, revision)
+    try:
+        label_folder(folder, source.name)
+        with (folder / "weights.bin").open("wb") as file:
+            writer = GraphWriter(shape, file)
+            checkpoint = Checkpoint(source.weights)
+            graph = Graph(shape, checkpoint, writer, report)
+            architecture_of(config).describe(graph, config)
+            checkpoint.require_all_read(shape.layers)
+            file.flush()
+            os.fsync(file.fileno())
+        revision.require_unchanged()
+        writer.save(folder)
+        report(Progress("Loading the model"))
+        stamps = _stamps(folder / name for name in GRAPH_FILES)
+        table_offset = writer.offsets[graph.token_table]
+        manifest = Manifest(recipe, sources, stamps, dict(graph.weight_counts), table_offset)
+        engine = GraphEngine(GraphFiles(folder, shape, manifest))
+        engine.blank().logits(_PROBE).tofile(folder / "probe.bin")
+        # Without its manifest a folder counts for nothing, so a build is whole or absent.
+        with atomic_write(folder / "manifest.json") as file:
+            file.write(msgspec.json.encode(manifest))
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    return engine

@@ -1,0 +1,1 @@
+"""Running a graph with its key/value cache. Start at `engine.py`."""

@@ -1,0 +1,1 @@
+"""Writing and opening a model's ONNX graph. Start at `operations.py`."""

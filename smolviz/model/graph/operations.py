@@ -1,0 +1,191 @@
+"""The few operations that every architecture is written in.
+
+A value is the name of an ONNX tensor of shape [rows, tokens, width].
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from smolviz.errors import SmolvizError
+from smolviz.model.config import Shape
+from smolviz.model.files.checkpoint import Checkpoint
+from smolviz.model.graph.writer import GraphWriter
+from smolviz.model.progress import Progress, Report
+from smolviz.sampling.prediction import Floats
+
+Rotation = tuple[str, str]  # the tables of cosines and sines
+
+
+class Graph:
+    def __init__(
+        self, shape: Shape, checkpoint: Checkpoint, writer: GraphWriter, report: Report
+    ) -> None:
+        self.shape = shape
+        self.weight_counts: Counter[str] = Counter()
+        self.token_table = ""
+        self._checkpoint = checkpoint
+        self._writer = writer
+        self._report = report
+        self._layer = 0
+        self._part = "embeddings"
+        self._widths = [
+            heads * shape.head_size
+            for heads in (shape.heads, shape.key_value_heads, shape.key_value_heads)
+        ]
+        # A query, a key and a value for each head, side by side.
+        self.attention_width = sum(self._widths)
+
+    # The outline of a model
+
+    def embed_tokens(self, name: str) -> str:
+        # A tied table is stored once, under either of its names.
+        stored = f"{name}.weight" if f"{name}.weight" in self._checkpoint else "lm_head.weight"
+        self.token_table = self._weight(stored, self.shape.vocabulary, self.shape.hidden)
+        return self._writer.node("Gather", self.token_table, "tokens")
+
+    def embed_positions(self, name: str) -> str:
+        table = self._weight(f"{name}.weight", self.shape.context, self.shape.hidden)
+        return self._writer.node("Gather", table, "positions")
+
+    def layers(self, embedding: str) -> Iterator[int]:
+        self._writer.tap("embedding", embedding)
+        for layer in range(self.shape.layers):
+            self._report(Progress("Preparing the model", layer, self.shape.layers))
+            self._layer = layer
+            yield layer
+
+    @contextmanager
+    def part(self, name: str) -> Iterator[None]:
+        """Name the nodes made inside, and count their weights, as this part of the layer."""
+        self._part = name
+        self._writer.scope = f"{self._layer}/{name}"
+        yield
+        self._part = "embeddings"
+
+    def add_to_state(self, state: str, addition: str) -> str:
+        self._writer.tap(self._part, addition)
+        return self.add(state, addition)
+
+    def start_output(self, state: str) -> str:
+        """What follows is a graph of its own, so that it can read any position or layer."""
+        return self._writer.start_head(state)
+
+    def score(self, state: str, embedding: str, tied: bool) -> None:
+        table = self.token_table
+        if not tied or (table != "lm_head.weight" and self._differs_from_output_table(table)):
+            self._read(f"{embedding}.weight", count=False)  # An untied model must have both.
+            table = self._weight("lm_head.weight", self.shape.vocabulary, self.shape.hidden)
+        self._writer.node("Gemm", state, table, transB=1)
+        self._writer.finish_head()
+
+    def _differs_from_output_table(self, table: str) -> bool:
+        """Like transformers, trust two different stored tables over a config that ties them."""
+        return "lm_head.weight" in self._checkpoint and not np.array_equal(
+            self._checkpoint.read(table), self._checkpoint.read("lm_head.weight")
+        )
+
+    # Arithmetic
+
+    def add(self, left: str, right: str) -> str:
+        return self._writer.node("Add", left, right)
+
+    def multiply(self, left: str, right: str) -> str:
+        return self._writer.node("Mul", left, right)
+
+    def silu(self, value: str) -> str:
+        return self._writer.node("com.microsoft.QuickGelu", value, alpha=1.0)  # x * sigmoid(x)
+
+    def gelu(self, value: str, exact: bool) -> str:
+        return self._writer.node("Gelu", value, approximate="none" if exact else "tanh")
+
+    def linear(
+        self, value: str, names: Sequence[str], width: int, bias: bool, inputs_first: bool = False
+    ) -> str:
+        """Multiply by the named matrices, side by side, and add their biases if they have any."""
+        matrices = [self._read(f"{name}.weight") for name in names]
+        matrices = [each if inputs_first else each.T for each in matrices]
+        matrix = np.hstack(matrices)
+        _check(names[0], matrix, (len(matrix), width))
+        value = self._writer.node("MatMul", value, self._writer.weight(names[0], matrix))
+        if not bias or not any(f"{name}.bias" in self._checkpoint for name in names):
+            return value
+        # As in transformers, a bias that is called for but not stored is zero.
+        biases = np.hstack(
+            [
+                self._read(f"{name}.bias") if f"{name}.bias" in self._checkpoint else 0 * each[0]
+                for name, each in zip(names, matrices, strict=True)
+            ]
+        )
+        _check(f"{names[0]}.bias", biases, (width,))
+        return self.add(value, self._writer.weight(f"{names[0]}.bias", biases))
+
+    def rms_norm(self, value: str, name: str, epsilon: float, width: int = 0) -> str:
+        scale = self._weight(f"{name}.weight", width or self.shape.hidden)
+        return self._writer.node("SimplifiedLayerNormalization", value, scale, epsilon=epsilon)
+
+    def layer_norm(self, value: str, name: str, epsilon: float) -> str:
+        scale = self._weight(f"{name}.weight", self.shape.hidden)
+        bias = self._weight(f"{name}.bias", self.shape.hidden)
+        return self._writer.node("LayerNormalization", value, scale, bias, epsilon=epsilon)
+
+    # Attention
+
+    def rotation(self, speeds: Floats) -> Rotation:
+        angles = np.outer(np.arange(self.shape.context, dtype=np.float32), speeds).astype(float)
+        return (
+            self._writer.weight("cosines", np.cos(angles)),
+            self._writer.weight("sines", np.sin(angles)),
+        )
+
+    def normalise_heads(self, packed: str, query_norm: str, key_norm: str, epsilon: float) -> str:
+        writer, size = self._writer, self.shape.head_size
+
+        def normalise(heads: str, name: str) -> str:
+            apart = writer.node("Reshape", heads, writer.integers(0, 0, -1, size))
+            normalised = self.rms_norm(apart, name, epsilon, size)
+            return writer.node("Reshape", normalised, writer.integers(0, 0, -1))
+
+        query, key, value = writer.split(packed, self._widths)
+        return writer.node(
+            "Concat", normalise(query, query_norm), normalise(key, key_norm), value, axis=-1
+        )
+
+    def attend(self, packed: str, rotation: Rotation | None = None) -> str:
+        """Each query weighs the keys of the tokens so far, and takes that mix of their values."""
+        writer, size = self._writer, self.shape.head_size
+        if rotation and size % 16:
+            # The attention kernel only rotates heads whose size is a multiple of 16.
+            query, key, value = writer.split(packed, self._widths)
+            turned = [
+                writer.node("com.microsoft.RotaryEmbedding", heads, "positions", *rotation)
+                for heads in (query, key)
+            ]
+            packed, rotation = writer.node("Concat", *turned, value, axis=-1), None
+        return writer.attention(packed, self._layer, rotation or ())
+
+    # Weights
+
+    def _read(self, name: str, count: bool = True) -> Floats:
+        array = self._checkpoint.read(name)
+        if count:
+            self.weight_counts["norms" if _is_norm(name) else self._part] += array.size
+        return array
+
+    def _weight(self, name: str, *shape: int) -> str:
+        return self._writer.weight(name, _check(name, self._read(name), shape))
+
+
+def _is_norm(name: str) -> bool:
+    return "norm" in name or "ln_" in name
+
+
+def _check(name: str, array: Floats, shape: tuple[int, ...]) -> Floats:
+    if array.shape != shape:
+        raise SmolvizError(
+            f"The model's weights do not fit its config.json: {name} has shape {array.shape}, "
+            f"not {shape}."
+        )
+    return array

@@ -1,0 +1,130 @@
+"""A second model on the same text and settings."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from smolviz.analysis.generate import generate, only_rounds
+from smolviz.analysis.predictor import Predictor
+from smolviz.errors import SmolvizError
+from smolviz.model.engines.engine import Context
+from smolviz.sampling.settings import Settings
+from smolviz.session.events import Change, Timer
+from smolviz.session.loading.slot import ModelSlot
+from smolviz.session.session import Session
+from smolviz.session.threads.request import Request
+
+if TYPE_CHECKING:
+    from smolviz.model.model import Model
+
+CONTINUATION_STEPS = 32
+_AFTER_HANDS_REST = 0.25
+
+
+def _continue_each(
+    sides: list[tuple[Predictor, Context]], settings: Settings, first: int
+) -> Iterator[tuple[int, int] | None]:
+    for side, (predictor, context) in enumerate(sides):
+        numbers = range(first, first + CONTINUATION_STEPS)
+        for picks in only_rounds(generate(predictor, context, [settings], numbers, keep=1)):
+            yield (side, picks[0].token) if picks else None
+
+
+class Compare:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        emit = partial(session.emit, Change.COMPARE)
+        self.slot = ModelSlot(session.mailbox, self._ask, emit)
+        self.next = Request(session.worker, "compare", emit)
+        self.context: Context = ()
+        self.problem = ""
+        self.continuations: tuple[list[int], list[int]] = [], []
+        self._name = ""
+        self._followed = False, False
+        self._timer = Timer(session.mailbox, self._continue)
+        session.listen(Change.VIEW, self._follow_view)
+        session.listen(Change.TEXT, self._ask)
+        session.listen(Change.SETTINGS, self._continue_soon)
+
+    @property
+    def busy(self) -> bool:
+        return self._timer.running or self.slot.loading is not None
+
+    def choose(self, name: str) -> None:
+        """The user's own choice, which may download."""
+        self._name = name
+        self.slot.load(name, may_download=True)
+        self._session.change_view(compare_with=name)
+
+    @property
+    def chat(self) -> bool:
+        """Both models get the same input, unless the user has said otherwise."""
+        chosen = self._session.view.compare_chat
+        return self._session.history.prompt.chat if chosen is None else chosen
+
+    def set_chat(self, chat: bool) -> None:
+        follows = chat == self._session.history.prompt.chat
+        self._session.change_view(compare_chat=None if follows else chat)
+
+    @property
+    def _shown(self) -> bool:
+        return self._session.view.tab == "compare"
+
+    def _follow_view(self) -> None:
+        is_toy = self._session.history.prompt.model.name == "toy"
+        name = self._session.view.compare_with or ("toy-untrained" if is_toy else "toy")
+        if self._shown and name != self._name:
+            self._name = name
+            self.slot.unload()
+            self.slot.load(name, may_download=False)
+        elif (self._shown, self.chat) == self._followed:
+            return
+        self._followed = self._shown, self.chat
+        self._ask()
+
+    def _ask(self) -> None:
+        if not self._shown and not self.context:
+            return
+        predictor = self.slot.predictor if self._shown else None
+        self.context, self.problem = (), ""
+        if predictor:
+            try:
+                self.context = self._tokens_for(predictor.model)
+            except SmolvizError as error:
+                self.problem = str(error)
+        self.next.ask(predictor, self.context)
+        self._continue_soon()
+        self._session.emit(Change.COMPARE)
+
+    def _tokens_for(self, model: "Model") -> Context:
+        history, ours = self._session.history, self._session.vocabulary
+        text, chat = history.prompt.text, self.chat and model.chat is not None
+        if history.prompt.chat and not model.chat and (first := self._session.predictor):
+            text = first.model.text_for(history.prompt.tokens)  # It reads the first one's template.
+        generated = history.context[len(history.prompt.tokens) :]
+        theirs = model.tokenizer
+        if ours.size == theirs.size and all(ours.piece(t) == theirs.piece(t) for t in generated):
+            return model.encode(text, chat).tokens + generated  # The ids mean the same to both.
+        return model.encode(text, chat, ours.text(generated)).tokens
+
+    def _continue_soon(self) -> None:
+        self._session.worker.cancel("continuations")
+        if any(self.continuations):
+            self.continuations = [], []
+            self._session.emit(Change.COMPARE)
+        if self._shown:
+            self._timer.start(_AFTER_HANDS_REST)
+
+    def _continue(self) -> None:
+        session, history = self._session, self._session.history
+        if self._shown and session.predictor and history.context:
+            sides = [(session.predictor, history.context)]
+            if self.slot.predictor and self.context:
+                sides.append((self.slot.predictor, self.context))
+            job = _continue_each(sides, session.settings, len(history.steps))
+            session.worker.submit("continuations", job, self._receive)
+
+    def _receive(self, item: tuple[int, int]) -> None:
+        side, token = item
+        self.continuations[side].append(token)
+        self._session.emit(Change.COMPARE)

@@ -1,0 +1,124 @@
+"""Making experiments, and going back to earlier ones."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from smolviz.analysis.generate import Round, full_notice, generate, only_rounds
+from smolviz.errors import SmolvizError
+from smolviz.session.events import Change
+from smolviz.session.history.experiment import Experiment, plan
+from smolviz.session.history.tree import Transcript
+from smolviz.session.session import Session
+from smolviz.session.threads.worker import batched
+
+if TYPE_CHECKING:
+    from smolviz.model.model import Model
+
+MOST_KEPT_TOKENS = 100_000
+
+
+class Runs:
+    def __init__(self, session: Session) -> None:
+        self.running: Experiment | None = None
+        self._session = session
+        session.listen(Change.MODEL, self._stop_if_stale)
+
+    @property
+    def experiments(self) -> list[Experiment]:
+        return self._session.workspace.experiments
+
+    @property
+    def shown(self) -> Experiment | None:
+        number = self._session.view.experiment
+        if 0 < number <= len(self.experiments):
+            return self.experiments[number - 1]
+        return self.experiments[-1] if self.experiments else None
+
+    def changes_since(self, experiment: Experiment) -> list[str]:
+        """Which of the model, the text and the settings are no longer the experiment's."""
+        session, (prompt, picks) = self._session, experiment.start
+        first, now = experiment.runs[0].settings, session.settings
+        tried = {run.settings.temperature for run in experiment.runs}
+        same_dial = bool(session.view.temperatures.strip()) or now.temperature in tried
+        same_model = prompt.model.revision == session.history.prompt.model.revision
+        tokens = (*prompt.tokens, *(pick.token for pick in picks))
+        same = {
+            "model": same_model,
+            "text": tokens == session.history.context
+            if same_model
+            else prompt.text == session.history.prompt.text,
+            "settings": same_dial and first == replace(now, temperature=first.temperature),
+        }
+        return [name for name, is_same in same.items() if not is_same]
+
+    def start(self, temperatures: Sequence[float], each: int, length: int) -> None:
+        """`each` runs at every temperature but 0, where they would all be the same."""
+        session, history, predictor = self._session, self._session.history, self._session.predictor
+        if not predictor or not history.context:
+            raise SmolvizError("Runs need a loaded model and a prompt that it can read.")
+        if full := full_notice(predictor.model, history.context):
+            raise SmolvizError(f"There is no room for runs: {full}.")
+        listed = [value for value in temperatures for _ in range(each if value else 1)]
+        runs = plan(session.settings, listed)
+        self._check_room(len(history.steps) + len(runs) * length)
+        start = Transcript(history.prompt.copy(), history.transcript().picks)
+        self.running = experiment = Experiment(start, runs, length)
+        self.experiments.append(experiment)
+        numbers = range(len(history.steps), len(history.steps) + length)
+        rounds = generate(predictor, history.context, [run.settings for run in runs], numbers)
+        receive = partial(self._receive, experiment, predictor.model)
+        session.worker.submit("runs", batched(only_rounds(rounds)), receive, self._stop)
+        session.change_view(experiment=0)
+        session.emit(Change.RUNS)
+
+    def cancel(self) -> None:
+        if self.running:
+            self.running.cancelled = True
+        self._stop()
+
+    def _stop(self) -> None:
+        self._session.worker.cancel("runs")
+        self.running = None
+        self._session.emit(Change.RUNS)
+
+    def delete(self) -> None:
+        if experiment := self.shown:
+            if experiment is self.running:
+                self.cancel()
+            self.experiments.remove(experiment)
+            self._session.change_view(experiment=0)
+            self._session.emit(Change.RUNS)
+
+    def open(self, index: int) -> None:
+        """Make a run the current text."""
+        if experiment := self.shown:
+            self._session.visit(experiment.transcripts()[index])
+            self._session.change_view(tab="next")
+
+    def _check_room(self, wanted: int) -> None:
+        kept = sum(len(each.start.picks) + each.token_count for each in self.experiments)
+        if kept + wanted > MOST_KEPT_TOKENS:
+            raise SmolvizError(
+                f"A session keeps at most {MOST_KEPT_TOKENS:,} tokens of runs. It has {kept:,}, "
+                f"and these could add {wanted:,}. Delete earlier runs, or start anew."
+            )
+
+    def _receive(self, experiment: Experiment, model: "Model", rounds: list[Round]) -> None:
+        prompt, shared = experiment.start
+        room = model.engine.context_limit - len(prompt.tokens) - len(shared)
+        longest = min(experiment.length, room)
+        for picks in rounds:
+            for index, pick in picks.items():
+                run = experiment.runs[index]
+                run.picks.append(pick)
+                run.finished = len(run.picks) == longest or pick.token in model.end_tokens
+        self._session.emit(Change.RUNS)
+
+    def _stop_if_stale(self) -> None:
+        if (running := self.running) and not (
+            running in self.experiments and self._session.is_live(running.start.prompt)
+        ):
+            self._stop()

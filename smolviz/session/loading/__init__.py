@@ -1,0 +1,1 @@
+"""Loading a model, and keeping it in agreement with the text."""

@@ -1,0 +1,144 @@
+"""A place for one loaded model. Another loads beside it, and replaces it only once it works."""
+
+import re
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from smolviz.analysis.predictor import Predictor
+from smolviz.errors import Cancelled, NotDownloaded, SmolvizError
+from smolviz.model.files.catalog import title_of
+from smolviz.model.progress import Progress
+from smolviz.session.events import Callback, Mailbox
+from smolviz.session.loading.memory import return_freed_memory
+
+if TYPE_CHECKING:
+    from smolviz.model.model import Model
+
+
+@dataclass(eq=False)
+class Loading:
+    name: str
+    progress: Progress = field(default=Progress("Loading the model"))
+    is_slow: bool = False  # It had to download, build or wait.
+    cancelled: bool = False
+
+
+class Failure(NamedTuple):
+    name: str
+    message: str
+    needs_download: bool = False
+
+
+def _free(holder: list[Predictor | None]) -> None:
+    """Let go of a model on another thread, once any pass that was using it has ended."""
+
+    def free() -> None:
+        time.sleep(0.3)
+        holder.clear()
+        return_freed_memory()
+
+    if any(holder):
+        threading.Thread(target=free, name="loader", daemon=True).start()
+
+
+class ModelSlot:
+    def __init__(self, mailbox: Mailbox, on_model: Callback, on_progress: Callback) -> None:
+        self.predictor: Predictor | None = None
+        self.loading: Loading | None = None
+        self.failure: Failure | None = None
+        self._mailbox = mailbox
+        self._on_model = on_model
+        self._on_progress = on_progress
+        self._stand_in: Loading | None = None
+
+    @property
+    def model(self) -> "Model | None":
+        return self.predictor.model if self.predictor else None
+
+    def load(self, name: str, *, may_download: bool) -> None:
+        if self.loading and self.loading.name == name:
+            return
+        if not may_download and re.match(r"\s*[/\\]{2}", name):
+            # Merely opening a file must not make this computer call another.
+            self.fail(Failure(name, f"{name} is on a network share.", needs_download=True))
+            return
+        self.abandon()
+        self.loading = self._start(name, may_download)
+        self._on_progress()
+
+    def load_stand_in(self, name: str) -> None:
+        """Load a model to use until the one that is on its way arrives."""
+        self._stand_in = self._start(name, may_download=False)
+
+    def retry(self) -> None:
+        if self.failure:
+            self.load(self.failure.name, may_download=True)
+
+    def cancel(self) -> None:
+        if self.loading:
+            name = self.loading.name
+            self.fail(Failure(name, f"Loading {title_of(name)} was cancelled."))
+
+    def fail(self, failure: Failure) -> None:
+        self.abandon()
+        self.failure = failure
+        self._on_progress()
+
+    def abandon(self) -> None:
+        if self.loading:
+            self.loading.cancelled = True
+        self.loading = self.failure = None
+        self._on_progress()
+
+    def _start(self, name: str, may_download: bool) -> Loading:
+        loading = Loading(name)
+        job = partial(self._work, loading, may_download)
+        threading.Thread(target=job, name="loader", daemon=True).start()
+        return loading
+
+    def _work(self, loading: Loading, may_download: bool) -> None:
+        last_told = 0.0
+
+        def report(progress: Progress) -> None:
+            nonlocal last_told
+            if loading.cancelled:
+                raise Cancelled
+            is_news = progress.activity != loading.progress.activity
+            loading.progress = progress
+            loading.is_slow |= is_news
+            if is_news or time.monotonic() - last_told > 0.05:
+                last_told = time.monotonic()
+                self._mailbox.post(self._on_progress)
+
+        outcome: Callable[[], None]
+        try:
+            from smolviz.model.load import load  # Slow to import, so it is imported here.
+
+            model = load(loading.name, report, may_download=may_download)
+            outcome = partial(self._arrive, loading, Predictor(model))
+        except Exception as error:
+            outcome = partial(self._give_up, loading, error)
+        self._mailbox.post(outcome)
+
+    def _arrive(self, loading: Loading, predictor: Predictor) -> None:
+        if loading is self.loading:
+            self.loading = None
+        elif loading is not self._stand_in or self.predictor:
+            return
+        old, self.predictor = [self.predictor], predictor
+        self._on_model()
+        _free(old)
+
+    def unload(self) -> None:
+        old, self.predictor = [self.predictor], None
+        _free(old)
+
+    def _give_up(self, loading: Loading, error: Exception) -> None:
+        if loading is self.loading:
+            self.fail(Failure(loading.name, str(error), isinstance(error, NotDownloaded)))
+            if not isinstance(error, SmolvizError):
+                raise error

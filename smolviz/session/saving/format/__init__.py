@@ -1,0 +1,1 @@
+"""The session format. `schema.py` is what is on disk; the reader and writer convert it."""

@@ -1,0 +1,1 @@
+"""Slow work away from the session's thread, and how its results come back."""

@@ -1,0 +1,37 @@
+"""One prediction that something on screen is waiting for, or holds."""
+
+from smolviz.analysis.predictor import CachedPrediction, Predictor, distribution_of
+from smolviz.model.engines.engine import Context
+from smolviz.model.progress import Progress
+from smolviz.sampling.distribution import Distribution
+from smolviz.sampling.settings import Settings
+from smolviz.session.events import Callback
+from smolviz.session.threads.worker import Channel, Worker
+
+
+class Request:
+    def __init__(self, worker: Worker, channel: Channel, on_news: Callback) -> None:
+        self.cached: CachedPrediction | None = None
+        self.progress: Progress | None = None
+        self._worker = worker
+        self._channel: Channel = channel
+        self._on_news = on_news
+
+    def ask(self, predictor: Predictor | None, context: Context) -> None:
+        """Drop the old prediction at once, so that nothing can be drawn from a stale one."""
+        self.cached = predictor.known(context) if predictor else None
+        self.progress = None
+        if predictor and context and not self.cached:
+            self._worker.submit(self._channel, predictor.predicting(context), self._receive)
+        else:
+            self._worker.cancel(self._channel)
+
+    def under(self, settings: Settings) -> Distribution | None:
+        return distribution_of(self.cached, settings) if self.cached else None
+
+    def _receive(self, item: Progress | CachedPrediction) -> None:
+        if isinstance(item, CachedPrediction):
+            self.cached, self.progress = item, None
+        else:
+            self.progress = item
+        self._on_news()

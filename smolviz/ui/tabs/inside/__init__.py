@@ -1,0 +1,42 @@
+"""The Inside tab: the path that a token takes, one idea at a time."""
+
+from smolviz.session.events import Change
+from smolviz.session.view import InsidePage
+from smolviz.ui.panels.pages import Page, Pages
+from smolviz.ui.panels.panel import Panel, PanelContext
+from smolviz.ui.tabs.inside.attention import AttentionPanel
+from smolviz.ui.tabs.inside.cost import CostPanel
+from smolviz.ui.tabs.inside.embedding import EmbeddingPanel
+from smolviz.ui.tabs.inside.layers import LayersPanel
+from smolviz.ui.tabs.inside.lens import LensPanel
+from smolviz.ui.tabs.inside.weights import WeightsPanel
+from smolviz.ui.widgets.basics import Choices, column, row
+
+_PAGES: dict[InsidePage, Page] = {
+    "weights": Page("Weights", "What the model's file holds.", WeightsPanel),
+    "embedding": Page("Embedding", "The numbers that a token starts as.", EmbeddingPanel),
+    "layers": Page("Layers", "How those numbers change, layer by layer.", LayersPanel),
+    "attention": Page("Attention", "Which earlier tokens this one reads.", AttentionPanel),
+    "lens": Page("Prediction", "The prediction after each layer (the logit lens).", LensPanel),
+    "cost": Page("Cost", "What the cache saves.", CostPanel),
+}
+
+
+class InsidePanel(Panel):
+    follows = Change.VIEW
+
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context)
+        theme, change = self.theme, self.session.change_view
+        self._choices = Choices(
+            (page[:2] for page in _PAGES.values()), lambda index: change(inside=list(_PAGES)[index])
+        )
+        self._pages = Pages(context)
+        self.setLayout(
+            column(theme, row(theme, *self._choices.buttons, None, gap=2), (self._pages, 1))
+        )
+
+    def redraw(self) -> None:
+        current = self.session.view.inside
+        self._choices.show_chosen(list(_PAGES).index(current))
+        self._pages.turn_to(_PAGES[current].make)

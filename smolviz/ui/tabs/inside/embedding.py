@@ -1,0 +1,63 @@
+"""A token's row of the embedding table, and the rows most like it."""
+
+import math
+
+import numpy as np
+from PySide6.QtWidgets import QLayout
+
+from smolviz.session.features.inside import Findings
+from smolviz.ui.charts.bar_layout import Bar
+from smolviz.ui.charts.bars import BarChart
+from smolviz.ui.charts.plots import HeatMap
+from smolviz.ui.panels.figures import figure
+from smolviz.ui.tabs.inside.page import FindingsPanel
+from smolviz.ui.widgets.basics import Caption, column, label, row, scrolling
+
+
+class EmbeddingPanel(FindingsPanel):
+    page = "embedding"
+
+    def build(self) -> QLayout:
+        theme = self.theme
+        grid = HeatMap(theme, "", "", [theme.accent, theme.card, theme.pick])
+        grid.show_as_grid()
+        tip = "One square for each number: red is positive, blue negative."
+        self.map = figure(self.context, grid, "Embedding", tip, self.captions)
+        tip = "The tokens whose rows point most nearly the same way. 1 would be exactly the same."
+        self.chart = figure(
+            self.context, BarChart(theme, value_room=44), "Nearest tokens", tip, self.captions
+        )
+        self._numbers = Caption(theme)
+        left = column(
+            theme,
+            label("Its row: red above 0, blue below", "subtitle"),
+            (self.map, 1),
+            self._numbers,
+            gap=2,
+        )
+        right = column(
+            theme, label("The most similar rows", "subtitle"), (scrolling(self.chart), 1), gap=2
+        )
+        return row(theme, (left, 1), (right, 1), gap=16, margins=(0, 6, 0, 0))
+
+    def show_findings(self, findings: Findings, token: str) -> None:
+        assert findings.embedding
+        values, nearest = findings.embedding
+        self.title.say(f"{token} becomes {len(values):,} numbers")
+        self.about.setText(
+            f"Its id selects row {findings.context[-1]:,} of a table. Tokens that are used alike "
+            "end up with similar rows. Click another chip to see its row."
+        )
+        width = max(
+            each for each in range(1, math.isqrt(len(values)) + 1) if len(values) % each == 0
+        )
+        reach = float(np.quantile(np.abs(values), 0.98)) or 1
+        self.map.show_values(values.reshape(width, -1), (-reach, reach))
+        self._numbers.say(", ".join(f"{value:.3f}" for value in values[:12]) + " …")
+        name = self.session.vocabulary.label
+        self.chart.show_bars(
+            [
+                Bar(name(each), cosine, f"{cosine:.2f}", tip=f"Id {each}\nCosine {cosine:.4f}")
+                for each, cosine in nearest
+            ]
+        )

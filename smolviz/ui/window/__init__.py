@@ -1,0 +1,1 @@
+"""The main window, and the frame around the tabs. Start at `frame.py`."""

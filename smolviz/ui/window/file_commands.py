@@ -1,0 +1,72 @@
+"""The File menu's questions and lists."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QMenu
+
+from smolviz.ui.dialogs.earlier_work import EarlierWorkDialog
+from smolviz.ui.dialogs.export import ExportDialog
+from smolviz.ui.dialogs.files import ask_to_open, ask_to_save
+from smolviz.ui.panels.figures import visible_figures
+
+if TYPE_CHECKING:
+    from smolviz.ui.window.window import Window
+
+
+class FileCommands:
+    def __init__(self, window: "Window") -> None:
+        self._window = window
+        self._bench = window.bench
+        self.lists = {
+            "Open &recent": self._list_recent,
+            "&Figures": self._list_figures,
+        }
+
+    def open(self) -> None:
+        kinds = [
+            "Sessions, lessons and text (*.smolviz *.autosave *.toml *.txt *.md)",
+            "Any file, as a prompt (*)",
+        ]
+        ask_to_open(self._window.context, self._window, "Open", kinds, self._bench.open)
+
+    def save(self) -> None:
+        if path := self._bench.documents.path:
+            self._bench.documents.save(path, replace=False)
+        else:
+            self.save_as()
+
+    def save_as(self) -> None:
+        documents = self._bench.documents
+        stem = documents.path.stem if documents.path else "session"
+        save = partial(documents.save, replace=True)
+        ask_to_save(
+            self._window.context, self._window, "Save", stem, ["smolviz session (*.smolviz)"], save
+        )
+
+    def list_earlier(self) -> None:
+        EarlierWorkDialog(self._window.context, self._window).open()
+
+    def export(self) -> None:
+        ExportDialog(self._window.context, self._window).open()
+
+    def add_page(self) -> None:
+        title, append = "Add a page to a lesson, new or old", self._bench.lessons.append_current
+        ask_to_save(
+            self._window.context,
+            self._window,
+            title,
+            "lesson",
+            ["smolviz lesson (*.toml)"],
+            append,
+            appending=True,
+        )
+
+    def _list_recent(self, menu: QMenu) -> None:
+        for name in self._window.preferences.recent:
+            menu.addAction(name.replace("&", "&&"), partial(self._bench.documents.open, Path(name)))
+
+    def _list_figures(self, menu: QMenu) -> None:
+        for figure in visible_figures(self._window):
+            figure.fill_menu(menu.addMenu(figure.widget.accessibleName()))

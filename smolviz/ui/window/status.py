@@ -1,0 +1,62 @@
+"""The bottom line: what is going on, and what survives each filter."""
+
+from smolviz.formatting import counted, percent
+from smolviz.sampling.distribution import Distribution
+from smolviz.session.events import Change
+from smolviz.session.features.lookahead import Coming
+from smolviz.ui.panels.panel import Panel, PanelContext
+from smolviz.ui.widgets.basics import Caption, row
+
+
+def _stages(distribution: Distribution) -> str:
+    parts = [counted(len(distribution.probabilities), "candidate")]
+    parts += [
+        f"{stage.name} keeps {stage.kept:,} ({percent(stage.share)})"
+        for stage in distribution.stages
+    ]
+    if distribution.settings.temperature == 0:
+        parts.append("greedy keeps 1")
+    return f"{' → '.join(parts)}  ·  entropy {distribution.entropy_bits:.2f} bits"
+
+
+class StatusPanel(Panel):
+    follows = Change.NEXT | Change.SETTINGS | Change.LOADING | Change.PLAYER | Change.NOTICE
+
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context)
+        self.line = Caption(self.theme, on_card=False)
+        self._stages = ""
+        self.setLayout(row(self.theme, self.line, margins=(16, 3, 16, 4)))
+
+    def rehearse(self, coming: Coming) -> None:
+        length = len(self.session.history.context) + 1
+        self.line.prepare(self._wordings(length, _stages(coming.distribution))[0])
+
+    def redraw(self) -> None:
+        session = self.session
+        if session.distribution or self.why_empty():
+            self._stages = _stages(session.distribution) if session.distribution else ""
+        wordings = self._wordings(len(session.history.context), self._stages)
+        if notes := [each.text for each in session.notices.showing if not each.is_banner]:
+            # The shortest come first, so that a long one cannot push them off the line.
+            self.line.say("  ·  ".join([*sorted(notes, key=len), wordings[-1]]), self.theme.ink)
+        else:
+            self.line.say_first_that_fits(*wordings)
+
+    def _wordings(self, length: int, stages: str) -> tuple[str, str]:
+        session = self.session
+        state = "Playing" if self.bench.player.playing else "Ready"
+        if progress := session.next.progress:
+            state = (
+                f"{progress.activity}: {percent(progress.done / progress.total)} (edit or undo to "
+                "cancel)"
+            )
+        elif loading := session.models.loading:
+            state = f"{loading.progress.activity}…"
+        elif not session.predictor:
+            state = "No model is loaded for this text"
+        parts = [state]
+        if session.predictor:
+            parts.append(f"{length:,} of {session.predictor.model.engine.context_limit:,} tokens")
+        line = "  ·  ".join(filter(None, [*parts, stages]))
+        return f"{line}  ·  runs on this computer", line
