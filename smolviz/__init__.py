@@ -1,12 +1,32 @@
-"""See how a real language model picks its next token."""
+"""See how a real language model picks its next token.
+
+`smolviz.load("toy").sample("Alice", steps=4, seed=2)` gives a table. See docs/python.md.
+"""
 
 import os
+from typing import TYPE_CHECKING, Any
 
+from smolviz.errors import SmolvizError
+
+if TYPE_CHECKING:
+    from smolviz.api import export, load
+
+__all__ = ["SmolvizError", "export", "load"]
 __version__ = "0.1.0"
 
 # These libraries read their switches once, on import, so they are set before any module loads.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-os.environ["HF_HUB_DISABLE_XET"] = "1"  # Xet transfers cannot be cancelled.
-os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin on the model's cores.
+
+
+def __getattr__(name: str) -> Any:
+    """NumPy loads only when the API is used, so that the command line can set it up first."""
+    if name not in __all__:
+        raise AttributeError(f"module 'smolviz' has no attribute {name!r}")
+    from smolviz import api
+
+    return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -3,6 +3,8 @@
 import math
 import re
 import unicodedata
+from dataclasses import dataclass
+from typing import Generic, TypeVar, cast
 
 from smolviz.errors import SmolvizError
 
@@ -42,3 +44,24 @@ def parse_numbers(typed: str, name: str, limits: tuple[float, float]) -> list[fl
 def _normalised(typed: str) -> str:
     """Pasted numbers bring wide digits, no-break spaces and the typographer's minus."""
     return unicodedata.normalize("NFKC", typed).replace("−", "-").strip()
+
+
+Number = TypeVar("Number", bound=float)
+
+
+@dataclass(frozen=True)
+class Option(Generic[Number]):
+    """A number that can be set, under the same key in Python, files and (with dashes) flags."""
+
+    key: str
+    default: Number  # An int here means that it must be whole.
+    limits: tuple[float, float]
+    help: str
+
+    @property
+    def whole(self) -> bool:
+        return isinstance(self.default, int)
+
+    def parse(self, value: object, name: str = "") -> Number:
+        number = parse_number(str(value), name or self.key, self.limits, whole=self.whole)
+        return cast(Number, number)

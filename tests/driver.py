@@ -1,6 +1,7 @@
 """Works the real window as a person would. Tests and benchmarks share it."""
 
 import csv
+import sys
 import time
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QPoint, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
+    QAbstractScrollArea,
     QApplication,
     QDialog,
     QFileDialog,
@@ -18,9 +20,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from smolviz.session.events import Change
 from smolviz.session.workbench import Workbench
-from smolviz.ui.widgets.basics import Caption
-from smolviz.ui.widgets.pointable import Pointable
+from smolviz.ui.widgets.chips import Chips
+from smolviz.ui.widgets.text import Caption
 from smolviz.ui.window.window import Window
 
 LEFT = Qt.MouseButton.LeftButton
@@ -45,11 +48,19 @@ def wait_until(condition, seconds=60):
         pump()
 
 
+def _refuse_in_redraw():
+    """Data flows one way, so no change may be announced from inside a redraw."""
+    frame = sys._getframe()
+    while frame := frame.f_back:
+        assert frame.f_code.co_name != "redraw", f"{frame.f_code.co_qualname} changed the session"
+
+
 class Driver:
     def __init__(self, file=None, prompt=None, model="", size=(1440, 900), settle=True):
         self.bench = Workbench()
         self.bench.start(file, prompt, model)
         self.session = self.bench.session
+        self.session.listen(~Change(0), _refuse_in_redraw)
         self.window = Window(self.bench)
         if size:
             self.window.resize(*size)
@@ -152,11 +163,17 @@ class Driver:
         QTest.mouseClick(view.viewport(), LEFT, pos=view.row_rect(index).center().toPoint())
         self.settle()
 
-    def click_item(self, name, index, double=False):
-        view = self.find(name, Pointable)
-        view.reveal(index)
-        click = QTest.mouseDClick if double else QTest.mouseClick
-        click(view.viewport(), LEFT, pos=view.rect_of(index).center().toPoint())
+    def click_item(self, name, index, double=False, column=1):
+        """A chip, a card, or a row of a table."""
+        view = self.find(name, QAbstractScrollArea)
+        if isinstance(view, Chips):
+            view.reveal(index)
+            point = view.rect_of(index).center().toPoint()
+        else:
+            view.scrollTo(cell := view.index_of(index))
+            is_table = view.horizontalHeader().isVisible()
+            point = view.visualRect(cell.siblingAtColumn(column) if is_table else cell).center()
+        (QTest.mouseDClick if double else QTest.mouseClick)(view.viewport(), LEFT, pos=point)
         self.settle()
 
     def menu(self, text, entry=None):

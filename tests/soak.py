@@ -235,7 +235,7 @@ class Monkey:
             fresh = Prediction(session.model.engine.blank().logits(history.context)[0])
             *bars, _ = app.find("What comes next?").bars
             tokens = [bar.key for bar in bars]
-            assert [bar.mark for bar in bars] == pytest.approx(
+            assert [bar.reference for bar in bars] == pytest.approx(
                 fresh.probabilities(tokens), abs=1e-3
             )
             now = Distribution(session.next.cached.prediction, history.context, session.settings)

@@ -9,14 +9,13 @@ from smolviz.errors import SmolvizError
 from smolviz.model.engines.engine import Context
 from smolviz.model.progress import Progress
 from smolviz.sampling.distribution import Distribution
-from smolviz.sampling.prediction import Prediction, TokenScore
+from smolviz.sampling.prediction import Prediction
 from smolviz.sampling.settings import Settings
 
 if TYPE_CHECKING:
     from smolviz.model.model import Model
 
 _REMEMBERED = 48
-_SCORED_AT_ONCE = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,16 +63,3 @@ class Predictor:
     def predicting(self, context: Context) -> Iterator[Progress | CachedPrediction]:
         """`predict` as a job for the worker."""
         yield (yield from self.predict(context))
-
-    def score(self, tokens: Context, scores: list[TokenScore]) -> Iterator[Progress | None]:
-        """Extend `scores` until it has one for every token after the first."""
-        engine = self.model.engine
-        while (done := len(scores)) < len(tokens) - 1:
-            end = min(done + _SCORED_AT_ONCE, len(tokens) - 1)
-            yield from engine.read(tokens[:-1])
-            scored = []
-            for position, logits in enumerate(engine.logits(tokens[:end], end - done), done + 1):
-                scored.append(Prediction(logits).score(tokens[position]))
-                yield None
-            scores[done:end] = scored
-            yield Progress("Scoring the text", end + 1, len(tokens), "tokens")

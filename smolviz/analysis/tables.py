@@ -1,71 +1,71 @@
-"""The four CSV tables."""
+"""The columns and rows of each table. docs/formats.md describes them."""
 
-import csv
-import io
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
-from typing import Literal, TextIO
+from functools import partial
+from typing import Literal
 
-from msgspec.structs import astuple
-
-from smolviz.files import atomic_write
+from smolviz.analysis.table import Row, Table
+from smolviz.analysis.transcript import Prompt, Transcript
 from smolviz.formatting import counted
 from smolviz.model.text.vocabulary import Vocabulary
-from smolviz.sampling.draw import Candidate
 from smolviz.sampling.prediction import Prediction, TokenScore
+from smolviz.sampling.records import Candidate
 from smolviz.sampling.settings import Settings
 from smolviz.sampling.tally import Tally
-from smolviz.session.history.tree import Prompt, Transcript
 
 Layout = Literal["tokens", "candidates"]
-Table = Iterable[Sequence[object]]  # the header, then the rows; None is an empty cell
-Separators = Literal["comma", "semicolon"]  # With semicolons, numbers have a decimal comma.
 
-_SETTINGS = Settings.__struct_fields__
+# New columns go after the old ones, so a filter that is not named here comes last.
+_TOKEN_COLUMNS = list(
+    dict.fromkeys(
+        [
+            *("run", "position", "source", "token_id", "token", "token_hex", "rank", "logit"),
+            *("model_probability", "sampling_probability", "surprisal_bits", "entropy_bits"),
+            *("roll", "temperature", "top_k", "top_p", "min_p", "repetition_penalty", "order"),
+            *("seed", "model", *Settings.__struct_fields__),
+        ]
+    )
+)
+_AFTER_ROLL = _TOKEN_COLUMNS[_TOKEN_COLUMNS.index("roll") + 1 :]
 _CANDIDATE_COLUMNS = (
     *("run", "position", "rank", "token_id", "token", "token_hex", "logit"),
     *("model_probability", "sampling_probability", "picked", "temperature"),
 )
 
 
-def as_text(cell: str) -> str:
-    """Keep a spreadsheet from running a cell as a formula."""
-    return f"'{cell}" if cell.startswith((*"=+-@\t\r", *"＝＋－＠")) else cell
-
-
-def _named(vocabulary: Vocabulary, token: int) -> tuple[int, str, str]:
+def _named(vocabulary: Vocabulary, token: int) -> tuple[int, str, str | None]:
     data = vocabulary.piece(token).data
-    return token, as_text(vocabulary.label(token)), f"0x{data.hex()}" if data else ""
+    return token, vocabulary.label(token), f"0x{data.hex()}" if data else None
 
 
-def steps_table(layout: Layout, runs: Iterable[Transcript], top: int) -> Table:
-    return _tokens(runs) if layout == "tokens" else _candidates(runs, top)
+def steps_table(layout: Layout, runs: Sequence[Transcript], top: int) -> Table:
+    if layout == "tokens":
+        return Table(_TOKEN_COLUMNS, partial(_tokens, runs))
+    return Table(_CANDIDATE_COLUMNS, partial(_candidates, runs, top))
 
 
-def _tokens(runs: Iterable[Transcript]) -> Iterator[Sequence[object]]:
-    yield (
-        *("run", "position", "source", "token_id", "token", "token_hex", "rank", "logit"),
-        *("model_probability", "sampling_probability", "surprisal_bits", "entropy_bits", "roll"),
-        *_SETTINGS,
-        "model",
-    )
+def _tokens(runs: Iterable[Transcript]) -> Iterator[Row]:
     for run, (prompt, picks) in enumerate(runs):
-        vocabulary, model = prompt.model.vocabulary, as_text(prompt.model.name)
+        vocabulary, model = prompt.model.vocabulary, prompt.model.name
+        unset = _made_with(None, model)
         for position, token in enumerate(prompt.tokens):
             scored = 0 < position <= len(prompt.scores)
-            cells = _judged(prompt.scores[position - 1], None) if scored else (None,) * 6
-            unset = (None,) * (1 + len(_SETTINGS))
-            yield run, position, "prompt", *_named(vocabulary, token), *cells, *unset, model
+            cells = _scored(prompt.scores[position - 1], None) if scored else (None,) * 6
+            yield run, position, "prompt", *_named(vocabulary, token), *cells, None, *unset
         for position, pick in enumerate(picks, len(prompt.tokens)):
             source = "forced" if pick.forced else "sampled"
             yield (
                 *(run, position, source, *_named(vocabulary, pick.token)),
-                *_judged(pick.score, pick.probability),
-                *(pick.roll, *astuple(pick.settings), model),
+                *_scored(pick.score, pick.probability),
+                *(pick.roll, *_made_with(pick.settings, model)),
             )
 
 
-def _judged(score: TokenScore, sampling_probability: float | None) -> tuple[object, ...]:
+def _made_with(settings: Settings | None, model: str) -> Row:
+    return [model if key == "model" else getattr(settings, key, None) for key in _AFTER_ROLL]
+
+
+def _scored(score: TokenScore, sampling_probability: float | None) -> Row:
     chances = score.probability, sampling_probability
     return score.rank, score.logit, *chances, score.surprisal_bits, score.entropy_bits
 
@@ -79,8 +79,7 @@ def unscored_note(prompts: Iterable[Prompt]) -> str:
     )
 
 
-def _candidates(runs: Iterable[Transcript], top: int) -> Iterator[Sequence[object]]:
-    yield _CANDIDATE_COLUMNS
+def _candidates(runs: Iterable[Transcript], top: int) -> Iterator[Row]:
     for run, (prompt, picks) in enumerate(runs):
         for position, pick in enumerate(picks, len(prompt.tokens)):
             for row in pick.rows(top):
@@ -89,55 +88,41 @@ def _candidates(runs: Iterable[Transcript], top: int) -> Iterator[Sequence[objec
 
 
 def upcoming_table(
-    vocabulary: Vocabulary, position: int, rows: Iterable[Candidate], settings: Settings
-) -> Iterator[Sequence[object]]:
+    vocabulary: Vocabulary, position: int, candidates: Sequence[Candidate], settings: Settings
+) -> Table:
     """The candidates for a token that is yet to be picked."""
-    yield _CANDIDATE_COLUMNS
-    for row in rows:
-        yield 0, position, *_candidate(vocabulary, row), 0, settings.temperature
+
+    def rows() -> Iterator[Row]:
+        for row in candidates:
+            yield 0, position, *_candidate(vocabulary, row), 0, settings.temperature
+
+    return Table(_CANDIDATE_COLUMNS, rows)
 
 
-def _candidate(vocabulary: Vocabulary, row: Candidate) -> tuple[object, ...]:
-    named: tuple[object, ...] = (None,) * 5
+def _candidate(vocabulary: Vocabulary, row: Candidate) -> Row:
+    named: Row = (None,) * 5
     if row.token is not None:
         named = row.rank, *_named(vocabulary, row.token), row.logit
     return *named, row.model_probability, row.probability
 
 
-def picks_table(vocabulary: Vocabulary, tallies: Iterable[Tally]) -> Iterator[Sequence[object]]:
-    yield "rank", "token_id", "token", "sampling_probability", "expected", "observed", "token_hex"
-    for row, expected, observed in tallies:
-        named: tuple[object, ...] = (None,) * 4
-        if row.token is not None:
-            named = row.rank, *_named(vocabulary, row.token)
-        yield *named[:3], row.probability, expected, observed, named[3]
+def picks_table(vocabulary: Vocabulary, tallies: Sequence[Tally]) -> Table:
+    def rows() -> Iterator[Row]:
+        for row, expected, observed in tallies:
+            rank, token, label, digits, *_ = _candidate(vocabulary, row)
+            yield rank, token, label, row.probability, expected, observed, digits
+
+    counts = "sampling_probability", "expected", "observed"
+    return Table(("rank", "token_id", "token", *counts, "token_hex"), rows)
 
 
-def layers_table(
-    vocabulary: Vocabulary, lens: Iterable[Prediction], top: int
-) -> Iterator[Sequence[object]]:
-    yield "layer", "rank", "token_id", "token", "probability", "token_hex"
-    for layer, prediction in enumerate(lens):
-        tokens = prediction.top(top).tolist()
-        chances = prediction.probabilities(tokens).tolist()
-        for rank, (token, chance) in enumerate(zip(tokens, chances, strict=True), 1):
-            _, label, digits = _named(vocabulary, token)
-            yield layer, rank, token, label, chance, digits
+def layers_table(vocabulary: Vocabulary, lens: Sequence[Prediction], top: int) -> Table:
+    def rows() -> Iterator[Row]:
+        for layer, prediction in enumerate(lens):
+            tokens = prediction.top(top).tolist()
+            chances = prediction.probabilities(tokens).tolist()
+            for rank, (token, chance) in enumerate(zip(tokens, chances, strict=True), 1):
+                _, label, digits = _named(vocabulary, token)
+                yield layer, rank, token, label, chance, digits
 
-
-def write_table(table: Table, stream: TextIO, separators: Separators = "comma") -> None:
-    writer = csv.writer(stream, delimiter="," if separators == "comma" else ";")
-    for row in table:
-        writer.writerow(row if separators == "comma" else map(_with_decimal_comma, row))
-
-
-def _with_decimal_comma(cell: object) -> object:
-    return str(cell).replace(".", ",") if isinstance(cell, float) else cell
-
-
-def save_table(table: Table, path: Path, separators: Separators = "comma") -> None:
-    with atomic_write(path) as file:
-        # Excel needs the byte-order mark to read UTF-8.
-        stream = io.TextIOWrapper(file, "utf-8-sig", "backslashreplace", newline="")
-        write_table(table, stream, separators)
-        stream.detach()
+    return Table(("layer", "rank", "token_id", "token", "probability", "token_hex"), rows)

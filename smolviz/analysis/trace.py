@@ -2,18 +2,20 @@
 
 import time
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from smolviz.errors import SmolvizError
 from smolviz.model.config import Shape
 from smolviz.model.engines.engine import Context, Engine
-from smolviz.model.engines.graph_engine import GraphEngine
 from smolviz.model.progress import Progress
 from smolviz.sampling.prediction import Floats, Prediction, best
 
-LLAMA_3_8B = Shape(128_000, 8192, 32, 4096, 14_336, 32, 8, 128)
+if TYPE_CHECKING:
+    from smolviz.model.engines.graph_engine import GraphEngine
+
+LLAMA_3_8B = Shape(128_256, 8192, 32, 4096, 14_336, 32, 8, 128)
 
 
 class Embedding(NamedTuple):
@@ -27,7 +29,9 @@ class Timing(NamedTuple):
     without_cache: float
 
 
-def require_inspectable(engine: Engine) -> GraphEngine:
+def require_inspectable(engine: Engine) -> "GraphEngine":
+    from smolviz.model.engines.graph_engine import GraphEngine  # ONNX Runtime is slow to import.
+
     if not isinstance(engine, GraphEngine):
         raise SmolvizError(
             "A ready-made ONNX export gives out only its final scores, so its weights and layers "
@@ -47,7 +51,7 @@ def llama_weight_counts(shape: Shape) -> dict[str, int]:
     }
 
 
-def embedding(engine: GraphEngine, token: int, neighbours: int) -> Embedding:
+def embedding(engine: "GraphEngine", token: int, neighbours: int) -> Embedding:
     table = engine.files.token_table
     row = np.array(table[token])
     lengths = np.sqrt(np.einsum("ij,ij->i", table, table))
@@ -56,7 +60,7 @@ def embedding(engine: GraphEngine, token: int, neighbours: int) -> Embedding:
     return Embedding(row, [(int(each), float(cosines[each])) for each in best(cosines, neighbours)])
 
 
-def lens(engine: GraphEngine, tokens: Context) -> list[Prediction]:
+def lens(engine: "GraphEngine", tokens: Context) -> list[Prediction]:
     """What the model would predict if it stopped at the embedding, or after each layer."""
     return [Prediction(logits) for logits in engine.score(engine.trace(tokens).states)]
 

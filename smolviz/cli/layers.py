@@ -1,28 +1,26 @@
-"""smolviz layers"""
+"""Show what the model would predict after each layer."""
 
+import itertools
 from argparse import Namespace
 
-from smolviz.analysis.tables import layers_table
-from smolviz.analysis.trace import lens, require_inspectable
-from smolviz.cli.console import finish, prepare, print_columns
-from smolviz.cli.output import emit
+from smolviz import api
+from smolviz.cli.options import Parser, prepare
+from smolviz.cli.printing import print_columns
 from smolviz.formatting import percent
 
 
+def add_options(parser: Parser) -> None:
+    parser.add_prompt()
+    parser.add_numbers(api.TOP_BY_LAYER)
+
+
 def run(arguments: Namespace) -> None:
-    predictor, prompt = prepare(arguments)
-    engine, vocabulary = require_inspectable(predictor.model.engine), prompt.model.vocabulary
-    finish(engine.read(prompt.tokens))
-    predictions = lens(engine, prompt.tokens)
+    model, keywords = prepare(arguments)
+    table = model.layers(**keywords)
     if arguments.csv:
-        emit(layers_table(vocabulary, predictions, arguments.top), arguments.csv)
         return
-    rows = []
-    for layer, prediction in enumerate(predictions):
-        tokens = prediction.top(arguments.top).tolist()
-        cells = [
-            f"{vocabulary.label(token)} {percent(chance)}"
-            for token, chance in zip(tokens, prediction.probabilities(tokens), strict=True)
-        ]
-        rows.append([f"layer {layer}" if layer else "embedding", *cells])
-    print_columns(rows, left=range(len(rows[0])))
+    lines = []
+    for layer, rows in itertools.groupby(table, lambda row: row["layer"]):
+        cells = [f"{row['token']} {percent(row['probability'])}" for row in rows]
+        lines.append([f"layer {layer}" if layer else "embedding", *cells])
+    print_columns(lines, left=range(len(lines[0])))

@@ -13,14 +13,9 @@ from smolviz.files import atomic_write, stamp_of
 from smolviz.model.architectures import architecture_of
 from smolviz.model.config import Config, Shape
 from smolviz.model.engines.graph_engine import GraphEngine
-from smolviz.model.files.cache import (
-    check_room,
-    full_size,
-    graph_folder,
-    label_folder,
-    writing_cache,
-)
+from smolviz.model.files.cache import graph_folder, label_folder, writing_cache
 from smolviz.model.files.revision import Revision
+from smolviz.model.files.room import check_room, full_size
 from smolviz.model.files.source import Source
 from smolviz.model.graph.files import GRAPH_FILES, GraphFiles, Manifest, Stamps
 from smolviz.model.progress import Progress, Report

@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,8 +16,9 @@ from smolviz.errors import Cancelled, SmolvizError
 from smolviz.files import atomic_write
 from smolviz.model.architectures import architecture_of
 from smolviz.model.config import read_config
-from smolviz.model.files.cache import check_room, full_size, label_folder, writing_cache
+from smolviz.model.files.cache import label_folder, writing_cache
 from smolviz.model.files.catalog import CATALOG
+from smolviz.model.files.room import check_room, full_size
 from smolviz.model.files.snapshot import Snapshot
 from smolviz.model.files.source import (
     CHECKED_FILE,
@@ -35,15 +37,34 @@ from smolviz.model.files.source import (
 from smolviz.model.progress import Progress, Report
 from smolviz.model.text.settings import TokenizerSettings
 
-# Progress and Cancel are only looked at between chunks, and the hub's own are 10 MB.
-constants.DOWNLOAD_CHUNK_SIZE = 256 * 1024
 _SECONDS = 20
 _BRIEF_SECONDS = 3  # for a model that can run without the hub
+# Progress and Cancel are only looked at between chunks, and Xet transfers cannot be cancelled.
+_HUB_SETTINGS = {
+    "DOWNLOAD_CHUNK_SIZE": 256 * 1024,
+    "HF_HUB_DISABLE_XET": True,
+    "HF_HUB_DISABLE_TELEMETRY": True,
+}
+_displaced: list[dict[str, object]] = []  # one entry for each download that is under way
+_displacing = threading.Lock()
+
+
+@contextmanager
+def _own_hub_settings() -> Iterator[None]:
+    """The hub's settings belong to the whole process, so a caller gets its own back."""
+    with _displacing:
+        _displaced.append({name: getattr(constants, name) for name in _HUB_SETTINGS})
+        vars(constants).update(_HUB_SETTINGS)
+    try:
+        yield
+    finally:
+        with _displacing:
+            vars(constants).update(_displaced.pop())
 
 
 def download(name: str, report: Report) -> None:
     """Fetch whichever of the model's files this computer lacks."""
-    with writing_cache(name, report):
+    with _own_hub_settings(), writing_cache(name, report):
         source = find(name)
         if source and not source.unchecked:  # Another process fetched it while this one waited.
             return

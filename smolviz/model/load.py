@@ -8,8 +8,8 @@ from smolviz.model.build import open_graph
 from smolviz.model.config import Config, read_config
 from smolviz.model.engines.engine import Engine
 from smolviz.model.engines.export_engine import ExportEngine
-from smolviz.model.files.cache import check_room
 from smolviz.model.files.revision import read_revision
+from smolviz.model.files.room import check_room
 from smolviz.model.files.source import Source, canonical, find, refuse_adapter
 from smolviz.model.model import Model
 from smolviz.model.progress import Progress, Report

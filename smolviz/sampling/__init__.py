@@ -1,4 +1,4 @@
 """From the model's scores to one token, in plain NumPy.
 
-Read in this order: prediction, settings, filters, distribution, ruler, draw.
+Read in this order: prediction, filters, distribution, ruler, draw.
 """

@@ -2,74 +2,87 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from smolviz.sampling import filters
-from smolviz.sampling.prediction import Floats, Ids, Prediction, best
+from smolviz.sampling.filters import Survivors
+from smolviz.sampling.prediction import Floats, Ids, Prediction, best, softmax
 from smolviz.sampling.ruler import Ruler
 from smolviz.sampling.settings import Settings
 
-Filter = Literal["", "top-k", "top-p", "min-p"]
-
 
 class FilterResult(NamedTuple):
-    """What is left after one filter."""
+    """What is left after a filter that cuts."""
 
-    name: Filter
-    kept: int
-    share: float  # of the probability that the first filter saw
-    lowest_score: float
+    name: str
+    kept: Ids  # in ascending order
+    share: float  # of the probability that the first of them saw
 
 
 class Distribution:
+    """Scores through the penalties, the filters that cut, the temperature and the softmax."""
+
     def __init__(self, prediction: Prediction, context: Sequence[int], settings: Settings) -> None:
         self.prediction = prediction
         self.settings = settings
-        self.scores = filters.penalise_repeats(
-            prediction.logits, context, settings.repetition_penalty
-        )
-        self.stages = _run_filters(self.scores, settings)
+        # The two orders differ here: llama.cpp filters first and applies the temperature last.
+        is_transformers = settings.order == "transformers"
+        temperature = settings.temperature if is_transformers else 1
+        logits, active = prediction.logits, settings.active_filters()
+        tokens = Survivors(np.arange(len(logits)), logits, context, temperature, is_transformers)
+
+        for each in active:
+            if each.is_penalty:
+                tokens = replace(tokens, scores=each.apply(tokens, settings.value_of(each)))
+        self.scores = tokens.scores
+
+        self.cuts: list[FilterResult] = []
+        share = 1.0
+        for each in active:
+            if not each.is_penalty and settings.temperature > 0:
+                mask = each.apply(tokens, settings.value_of(each))
+                share *= 1.0 if mask.all() else float(tokens.probabilities[mask].sum())
+                tokens = replace(tokens, ids=tokens.ids[mask], scores=tokens.scores[mask])
+                self.cuts.append(FilterResult(each.name, tokens.ids, share))
+
+        self._survivors = tokens if self.cuts else None
         self.probabilities = self._final_probabilities()
         self.ruler = Ruler(self.probabilities)
 
     def _final_probabilities(self) -> Floats:
-        temperature = self.settings.temperature
-        if temperature > 0 and not self.stages:
-            return filters.softmax(self.scores, temperature)
+        temperature, kept = self.settings.temperature, self._survivors
+        if temperature > 0 and not kept:
+            return softmax(self.scores, temperature)
         probabilities = np.zeros(len(self.scores))
-        if temperature == 0:
-            probabilities[self.scores.argmax()] = 1
+        if kept:
+            probabilities[kept.ids] = softmax(kept.scores, temperature)
         else:
-            kept = self._survivors(self.stages[-1])
-            probabilities[kept] = filters.softmax(self.scores[kept], temperature)
+            probabilities[self.scores.argmax()] = 1
         return probabilities
-
-    def _survivors(self, stage: FilterResult) -> Ids:
-        above = np.flatnonzero(self.scores > stage.lowest_score)
-        tied = np.flatnonzero(self.scores == stage.lowest_score)
-        return np.concatenate([above, tied[: stage.kept - len(above)]])
 
     def top(self, count: int) -> Ids:
         """The likeliest tokens, then those with no chance by their logit."""
-        by_logit = self.prediction.top(count)
-        if self.scores is self.prediction.logits:
-            return by_logit  # Only the penalty can change the order.
-        likely = best(self.scores, count)
+        by_logit, kept = self.prediction.top(count), self._survivors
+        if not kept and self.scores is self.prediction.logits:
+            return by_logit
+        likely = kept.ids[best(kept.scores, count)] if kept else best(self.scores, count)
         likely = likely[self.probabilities[likely] > 0]
         return np.concatenate([likely, by_logit[~np.isin(by_logit, likely)]])[:count]
 
-    def removed_by(self, token: int) -> Filter:
-        if not self.stages or self.probabilities[token] > 0:
-            return ""
-        score = self.scores[token]
-        for stage in self.stages:
-            tied = score == stage.lowest_score
-            if score < stage.lowest_score or (tied and token not in self._survivors(stage)):
-                return stage.name
+    def removed_by(self, token: int) -> str:
+        """The name of the filter that cut this token, if one did."""
+        for name, kept, _ in self.cuts if not self.probabilities[token] else ():
+            if kept[min(int(kept.searchsorted(token)), len(kept) - 1)] != token:
+                return name
         return ""
+
+    def penalised(self, tokens: Ids) -> list[int]:
+        """Those of these tokens whose score a penalty has changed."""
+        changed: list[int] = tokens[self.scores[tokens] != self.prediction.logits[tokens]].tolist()
+        return changed
 
     @property
     def log_total(self) -> float:
@@ -87,28 +100,3 @@ class Distribution:
         gaps = np.subtract(self.scores, self.scores[best], dtype=np.float64)
         mean_gap = float(self.probabilities @ gaps) / self.settings.temperature
         return -(mean_gap + math.log(self.probabilities[best])) / math.log(2)
-
-
-def _run_filters(scores: Floats, settings: Settings) -> list[FilterResult]:
-    all_off = (settings.top_k, settings.top_p, settings.min_p) == (0, 1, 0)
-    if all_off or settings.temperature == 0:
-        return []
-    ranked = -np.sort(-scores)
-    # The two orders differ here: llama.cpp filters first and applies the temperature last.
-    temperature_first = settings.order == "transformers"
-    chances = filters.softmax(ranked, settings.temperature if temperature_first else 1)
-    stages: list[FilterResult] = []
-
-    def keep(name: Filter, count: int) -> Floats:
-        stages.append(
-            FilterResult(name, count, float(chances[:count].sum()), float(ranked[count - 1]))
-        )
-        return chances[:count]
-
-    if settings.top_k > 0:
-        chances = keep("top-k", filters.top_k(ranked, settings.top_k, temperature_first))
-    if settings.top_p < 1:
-        chances = keep("top-p", filters.top_p(chances, settings.top_p))
-    if settings.min_p > 0:
-        chances = keep("min-p", filters.min_p(chances, settings.min_p))
-    return stages

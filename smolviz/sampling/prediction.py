@@ -17,6 +17,17 @@ TokenId = Annotated[int, Meta(ge=0, lt=2**31)]
 MOST_CANDIDATES = 50
 
 
+def softmax(scores: Floats, temperature: float) -> Floats:
+    """Divide by the temperature, raise e to the result, and scale the total to 1."""
+    # Counting down from the best score changes no ratio, and keeps e^x from overflowing.
+    weights: Floats = np.subtract(scores, scores.max(), dtype=np.float64)
+    with np.errstate(over="ignore"):
+        weights /= temperature
+    np.exp(weights, out=weights)
+    weights /= weights.sum()
+    return weights
+
+
 def best(scores: Floats, count: int) -> Ids:
     """The ids of the highest scores, best first. Among equals the lowest id wins."""
     count = min(count, len(scores))

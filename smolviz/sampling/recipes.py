@@ -3,39 +3,42 @@
 Both have filters that are on unless switched off, so every one is written out.
 """
 
+from smolviz.sampling.filters import FILTERS, Filter
 from smolviz.sampling.settings import Settings
+
+_PENALTIES = [each for each in FILTERS if each.is_penalty]
+_CUTS = [each for each in FILTERS if not each.is_penalty]
 
 
 def transformers_arguments(settings: Settings) -> str:
     """Keyword arguments for `model.generate`."""
-    penalty = f"repetition_penalty={float(settings.repetition_penalty)}"
+
+    def value(each: Filter) -> float:
+        return type(each.default)(settings.value_of(each))  # It refuses an int for a float.
+
+    def spelled(filters: list[Filter]) -> str:
+        return ", ".join(f"{each.transformers[0]}={value(each)}" for each in filters)
+
     if settings.temperature == 0:
-        return f"do_sample=False, {penalty}"
-    start = f"do_sample=True, temperature={float(settings.temperature)}, {penalty}"
-    top_p, min_p = float(settings.top_p), float(settings.min_p)
+        return f"do_sample=False, {spelled(_PENALTIES)}"
+    start = f"do_sample=True, temperature={float(settings.temperature)}, {spelled(_PENALTIES)}"
     if settings.order == "transformers":
-        return f"{start}, top_k={settings.top_k}, top_p={top_p}, min_p={min_p}"
+        return f"{start}, {spelled(_CUTS)}"
     # Processors given by hand run before the temperature, as llama.cpp's filters do.
-    warpers = [
-        f"transformers.{name}LogitsWarper({value})"
-        for name, value, off in (
-            ("TopK", settings.top_k, 0),
-            ("TopP", top_p, 1),
-            ("MinP", min_p, 0),
-        )
-        if value != off
-    ]
-    processors = f"transformers.LogitsProcessorList([{', '.join(warpers)}])"
-    return f"{start}, top_k=0, top_p=1.0, min_p=0.0, logits_processor={processors}"
+    off = ", ".join(f"{each.transformers[0]}={each.default}" for each in _CUTS)
+    processors = ", ".join(
+        f"transformers.{each.transformers[1]}({value(each)})"
+        for each in settings.active_filters()
+        if each in _CUTS
+    )
+    return f"{start}, {off}, logits_processor=transformers.LogitsProcessorList([{processors}])"
 
 
 def llama_cpp_flags(settings: Settings, context: int) -> str:
-    filters = "top_k;top_p;min_p"
-    chain = (
-        f"temperature;{filters}" if settings.order == "transformers" else f"{filters};temperature"
+    penalties, cuts = ([each.llama_cpp[0] for each in part] for part in (_PENALTIES, _CUTS))
+    rest = ["temperature", *cuts] if settings.order == "transformers" else [*cuts, "temperature"]
+    chain = ";".join(dict.fromkeys([*penalties, *rest]))
+    flags = (
+        each.llama_cpp[1].format(value=settings.value_of(each), context=context) for each in FILTERS
     )
-    return (
-        f'--samplers "penalties;{chain}" --temp {settings.temperature} --top-k {settings.top_k} '
-        f"--top-p {settings.top_p} --min-p {settings.min_p} "
-        f"--repeat-penalty {settings.repetition_penalty} --repeat-last-n {context}"
-    )
+    return f'--samplers "{chain}" --temp {settings.temperature} {" ".join(flags)}'

@@ -1,44 +1,46 @@
-"""The settings that shape a draw, and the range of each."""
+"""The settings that shape a draw."""
 
 import secrets
-from typing import Literal, get_args
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from msgspec import Struct
+from msgspec import Struct, defstruct
 
 from smolviz.errors import SmolvizError
+from smolviz.parsing import Option
+from smolviz.sampling.filters import FILTERS, Filter
 
 Order = Literal["transformers", "llama.cpp"]
 ORDERS: tuple[Order, ...] = get_args(Order)
 
-RANGES: dict[str, tuple[float, float]] = {
-    "temperature": (0, 10),
-    "top_k": (0, 1_000_000),
-    "top_p": (0, 1),
-    "min_p": (0, 1),
-    "repetition_penalty": (0.1, 10),
-    "seed": (0, 10**15 - 1),  # A spreadsheet rounds longer numbers.
-}
+TEMPERATURE = Option("temperature", 0.8, (0, 10), "0 takes the top token; higher is more even.")
+# A spreadsheet rounds longer numbers.
+SEED = Option("seed", 0, (0, 10**15 - 1), "The same seed and settings give the same text.")
+NUMBERS: list[Option[Any]] = [TEMPERATURE, *FILTERS, SEED]
 
 
 class OutOfRange(SmolvizError, ValueError):
     """A ValueError too, so that a reader of files reports where the value stands."""
 
 
-class Settings(Struct, frozen=True, forbid_unknown_fields=True, gc=False):
-    temperature: float = 0.8
-    top_k: int = 0
-    top_p: float = 1.0
-    min_p: float = 0.0
-    repetition_penalty: float = 1.0
+class _Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, gc=False):
+    temperature: float = TEMPERATURE.default
     order: Order = "transformers"
-    seed: int = 0
+    seed: int = SEED.default
 
     def __post_init__(self) -> None:
-        for name, (low, high) in RANGES.items():
-            value = getattr(self, name)
+        for option in NUMBERS:
+            value, (low, high) = getattr(self, option.key), option.limits
             if not low <= value <= high:
-                words = name.replace("_", " " if name == "repetition_penalty" else "-")
-                raise OutOfRange(f"The {words} must be from {low:,} to {high:,}, not {value}.")
+                name = option.name if isinstance(option, Filter) else option.key
+                raise OutOfRange(f"The {name} must be from {low:,} to {high:,}, not {value}.")
+
+    def value_of(self, each: Filter) -> float:
+        value: float = getattr(self, each.key)
+        return value
+
+    def active_filters(self) -> list[Filter]:
+        return [each for each in FILTERS if self.value_of(each) != each.default]
 
     def describe(self) -> str:
         """The settings that are switched on, in a few words."""
@@ -46,19 +48,31 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, gc=False):
         return ", ".join(parts)
 
     def describe_filters(self) -> list[str]:
-        filters = [
-            f"{name} {value:g}"
-            for name, value, off in (
-                ("top-k", self.top_k, 0),
-                ("top-p", self.top_p, 1),
-                ("min-p", self.min_p, 0),
-                ("repetition penalty", self.repetition_penalty, 1),
-            )
-            if value != off
-        ]
+        filters = [f"{each.name} {self.value_of(each):g}" for each in self.active_filters()]
         return [*filters, f"{self.order} order"] if filters else []
+
+
+# The temperature, order and seed, and a field for each filter.
+if TYPE_CHECKING:
+    Settings = _Settings
+else:
+    _fields = [(each.key, type(each.default), each.default) for each in FILTERS]
+    Settings = defstruct("Settings", _fields, bases=(_Settings,), module=__name__)
 
 
 def random_seed() -> int:
     """Short enough to read out to a class."""
     return secrets.randbelow(1_000_000)
+
+
+def parse_settings(given: Mapping[str, object]) -> Settings:
+    """Settings from a caller's keywords. With no seed, one is chosen at random."""
+    if unknown := given.keys() - set(Settings.__struct_fields__):
+        known = ", ".join(sorted(Settings.__struct_fields__))
+        raise SmolvizError(f"There is no option {min(unknown)}. The sampling options are {known}.")
+    values = {key: value for key, value in given.items() if value is not None}
+    order = values.get("order", ORDERS[0])
+    if order not in ORDERS:
+        raise SmolvizError(f"order must be {' or '.join(ORDERS)}, not “{order}”.")
+    numbers = {each.key: each.parse(values[each.key]) for each in NUMBERS if each.key in values}
+    return Settings(**{"seed": random_seed(), **numbers}, order=order)

@@ -1,14 +1,14 @@
 """Many picks from one distribution, beside what chance allows."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from smolviz.sampling.distribution import Distribution
-from smolviz.sampling.draw import Candidate, shortlist
 from smolviz.sampling.prediction import Floats
+from smolviz.sampling.records import Candidate, shortlist
 
 MOST_PICKS = 1_000_000
 
@@ -25,15 +25,16 @@ def sorted_rolls(seed: int, count: int) -> Floats:
 
 
 def tally(
-    distribution: Distribution, rolls: Floats, top: int, also: Iterable[int] = ()
+    distribution: Distribution, rolls: Floats, top: int, also: Sequence[int] = ()
 ) -> list[Tally]:
-    candidates = shortlist(distribution, top, also)
-    edges = np.searchsorted(rolls, [distribution.ruler.span(token) for token in candidates.tokens])
+    rows = shortlist(distribution, top, also).rows(top, also)
+    spans = [distribution.ruler.span(row.token) for row in rows if row.token is not None]
+    edges = np.searchsorted(rolls, spans)
     counts = (edges[:, 1] - edges[:, 0]).tolist()
     counts.append(len(rolls) - sum(counts))
     return [
         Tally(row, row.probability * len(rolls), count)
-        for row, count in zip(candidates.rows(len(candidates.tokens)), counts, strict=True)
+        for row, count in zip(rows, counts, strict=True)
     ]
 
 

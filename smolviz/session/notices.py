@@ -1,12 +1,13 @@
 """Messages to the user. Each has a subject, and goes when that subject is settled."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Literal, NamedTuple
 
 from smolviz.errors import SmolvizError
-from smolviz.session.events import Callback, Mailbox
+from smolviz.session.events import Callback
+from smolviz.session.threads.mailbox import Mailbox
 
 Kind = Literal[
     "problem",  # stays until it is dismissed or its subject is cleared
@@ -58,6 +59,12 @@ class Notices:
 
     def clear_refusals(self) -> None:
         self._keep([notice for notice in self.showing if notice.kind != "refusal"])
+
+    def settle(self, keys: Container[str]) -> None:
+        """These values have changed, so what was refused in their fields no longer matters."""
+        self._keep(
+            [each for each in self.showing if each.kind != "refusal" or each.subject not in keys]
+        )
 
     def has(self, subject: str) -> bool:
         return any(notice.subject == subject for notice in self.showing)

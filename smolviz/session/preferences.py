@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct, structs
 
-from smolviz.analysis.tables import Separators
+from smolviz.analysis.csv_output import Separators
 from smolviz.errors import SmolvizError
 from smolviz.files import atomic_write
 from smolviz.paths import data_dir
@@ -29,6 +29,7 @@ class Preferences(Struct):
     bars: Annotated[int, Meta(ge=5, le=50)] = 10
     speed_index: Annotated[int, Meta(ge=0)] = 3
     limit: Annotated[int, Meta(ge=1, le=100_000)] = 200
+    panes: dict[str, list[Annotated[float, Meta(ge=0, le=1)]]] = {}  # shares, once dragged
     separators: Separators | None = None  # None follows the system's language.
 
     def remember_file(self, path: Path) -> None:

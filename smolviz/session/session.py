@@ -5,24 +5,27 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from smolviz.analysis.find import Found, find_tokens
 from smolviz.analysis.predictor import Predictor
+from smolviz.analysis.transcript import ModelRecord, Prompt, Transcript
 from smolviz.errors import SmolvizError
 from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.model.text.vocabulary import Vocabulary
 from smolviz.sampling.distribution import Distribution
-from smolviz.sampling.draw import Pick
+from smolviz.sampling.records import Pick
 from smolviz.sampling.settings import Settings, random_seed
-from smolviz.session.events import Callback, Change, Mailbox
+from smolviz.session.events import Callback, Change
 from smolviz.session.examples import FIRST_PROMPT
 from smolviz.session.history.edit_history import EditHistory
-from smolviz.session.history.tree import ModelRecord, Prompt, Transcript, TreeNode
+from smolviz.session.history.tree import PromptNode, TreeNode
 from smolviz.session.history.workspace import Workspace
-from smolviz.session.loading.matching import Matching, adopt
+from smolviz.session.loading.matching import Matching, State, adopt
 from smolviz.session.loading.slot import ModelSlot
 from smolviz.session.notices import CURRENT_PROMPT, CURRENT_TEXT, Notices
+from smolviz.session.threads.mailbox import Mailbox
 from smolviz.session.threads.request import Request
 from smolviz.session.threads.worker import Worker
 from smolviz.session.view import View
@@ -35,13 +38,19 @@ MOST_PINS = 6
 _TYPING_PAUSE = 1.5  # Keystrokes closer than this, in seconds, are undone together.
 
 
+def _changed(old: Struct, new: Struct) -> set[str]:
+    return {key for key in old.__struct_fields__ if getattr(old, key) != getattr(new, key)}
+
+
 class Session:
     def __init__(self, mailbox: Mailbox) -> None:
         self.mailbox = mailbox
         self.worker = Worker(mailbox)
-        self.models = ModelSlot(mailbox, self._model_arrived, partial(self.emit, Change.LOADING))
+        self.models = ModelSlot(
+            mailbox, self.worker, self._model_arrived, partial(self.emit, Change.LOADING)
+        )
         self.notices = Notices(mailbox, partial(self.emit, Change.NOTICE))
-        history = EditHistory(Prompt(ModelRecord(DEFAULT_MODEL), FIRST_PROMPT))
+        history = EditHistory(PromptNode(ModelRecord(DEFAULT_MODEL), FIRST_PROMPT))
         self.workspace = Workspace(history, Settings(seed=random_seed()))
         self.found = Found([])  # what Find is showing
         self.revealed = False
@@ -49,7 +58,6 @@ class Session:
         # The prediction that the token in focus came from.
         self.origin = Request(self.worker, "selected", partial(self.emit, Change.SELECTION))
         self._listeners: dict[object, tuple[int, Callback]] = {}
-        self._record: ModelRecord | None = self.history.prompt.model
         self._prompt = self.history.prompt
         self._matching = Matching(self.models)
         self._last_keystroke: tuple[TreeNode | None, float] = None, 0.0
@@ -132,6 +140,7 @@ class Session:
 
     def use_settings(self, settings: Settings) -> None:
         if settings != self.settings:
+            self.notices.settle(_changed(self.settings, settings))
             self.workspace.settings = settings
             self.emit(Change.SETTINGS)
 
@@ -141,6 +150,9 @@ class Session:
     def use_view(self, view: View) -> None:
         if view != self.view:
             self.revealed &= view.guess_first == self.view.guess_first
+            self.notices.settle(_changed(self.view, view))
+            if view.tab != self.view.tab:
+                self.notices.clear_refusals()
             self.workspace.view = view
             self._find()
             self.emit(Change.VIEW)
@@ -166,9 +178,6 @@ class Session:
         self.found = Found([])
         if predictor and view.find:
             self.found = find_tokens(predictor.model.tokenizer, view.find)
-        # The status line has room for all of it, however narrow the window.
-        has_field = view.tab == "next" or (view.tab == "inside" and view.inside == "lens")
-        self.notices.replace("find", self.found.note if has_field else "", "status")
 
     def select(self, position: int | None) -> None:
         self.workspace.selected = position
@@ -195,7 +204,7 @@ class Session:
 
     def visit(self, transcript: Transcript) -> None:
         """Add a whole text to the tree, and go to its end."""
-        prompt = adopt(self.history, transcript.prompt.copy())
+        prompt = adopt(self.history, PromptNode.of(transcript.prompt))
         moves = prompt is not self.history.node
         self.history.go_to(prompt)
         try:
@@ -213,14 +222,14 @@ class Session:
             raise SmolvizError("The prompt can only be cut while its model is loaded.")
         # The ids stay as they are: tokenising their text again could give others.
         tokens = prompt.tokens[:length]
-        shorter = Prompt(prompt.model, self.predictor.model.text_for(tokens), False, tokens)
+        shorter = PromptNode(prompt.model, self.predictor.model.text_for(tokens), False, tokens)
         self.go_to(adopt(self.history, shorter))
 
     def grow(self, picks: Iterable[Pick], *, merge: bool = False) -> None:
         try:
             self.history.grow(picks, merge=merge)
         finally:
-            self._moved(jump=False)
+            self._moved(Change.TEXT)
 
     def delete(self, node: TreeNode) -> None:
         self.history.delete(node)
@@ -233,9 +242,9 @@ class Session:
         self._retrace(self.history.redo)
 
     def use_workspace(self, workspace: Workspace) -> None:
-        self.workspace, self._record = workspace, None
+        self.workspace = workspace
         self.notices.clear_refusals()
-        self._moved(Change.SETTINGS | Change.RUNS, stay=True)
+        self._moved(Change.JUMP | Change.MODEL | Change.SETTINGS | Change.RUNS, stay=True)
 
     def _retrace(self, move: Callable[[], None]) -> None:
         move()
@@ -245,20 +254,19 @@ class Session:
             self.history.stand_at(self._matching.retokenised(self.history), rewrite=True)
         self._moved()
 
-    def _moved(self, also: Change = Change.TEXT, *, jump: bool = True, stay: bool = False) -> None:
+    def _moved(self, changes: Change = Change.JUMP, *, stay: bool = False) -> None:
         """With `stay` the text is as it was left, and so is its selection."""
-        changes, context = also | Change.TEXT | Change.NEXT | Change.SELECTION, self.history.context
-        if self.history.prompt.model is not self._record:
-            self._matching.find_model(self.history)
-            self._record = self.history.prompt.model
+        context = self.history.context
+        if Change.MODEL in changes or self.history.prompt.model is not self._prompt.model:
+            self._matching.text_changed(self.history)
             self._find()
             changes |= Change.MODEL | Change.VIEW
         if not stay or context != self.history.context:
             self.workspace.selected = None
         self.revealed = False
-        self.next.ask(self.predictor, self.history.context)
+        self.next.ask(self.predictor, self.history.context, afresh=Change.MODEL in changes)
         self._ask_for_origin()
-        if jump:
+        if Change.JUMP in changes:
             self.notices.clear(CURRENT_TEXT)
         if self.history.prompt is not self._prompt:
             # Its model's arrival makes a new prompt of the same words.
@@ -266,7 +274,7 @@ class Session:
                 self.notices.clear(CURRENT_PROMPT)
             self._prompt = self.history.prompt
             self.notices.replace("contradiction", self._prompt.contradiction(), "caveat")
-        self.emit(changes | Change.JUMP if jump else changes)
+        self.emit(changes | Change.TEXT | Change.NEXT | Change.SELECTION)
 
     def _ask_for_origin(self) -> None:
         shown = self.selected is not None or self.history.steps
@@ -276,18 +284,13 @@ class Session:
 
     def switch_model(self, name: str) -> None:
         """Carry the prompt over to another model, downloading it if need be."""
-        if self.model and self.model.name == name and not self.model.changed_on_disk():
-            self.models.abandon()
-            if not self.predictor:
-                self.set_prompt(self.history.prompt.text)
-        else:
-            self._matching.switching = True
-            self.models.load(name, may_download=True)
+        self._matching.choose(name)
+        if self._matching.state is State.MATCHED and not self.predictor:
+            self.set_prompt(self.history.prompt.text)
 
     def use_toy(self) -> None:
         if self.models.loading:
-            self._matching.switching = True
-            self.models.load_stand_in("toy")
+            self._matching.choose("toy", stand_in=True)
         else:
             self.switch_model("toy")
 
@@ -297,7 +300,8 @@ class Session:
 
     def _model_arrived(self) -> None:
         before = self.history.prompt
-        self._matching.carry_over(self.history)
-        self._record = None
-        self._moved(jump=bool(before.tokens), stay=self.history.prompt is before)
-        self.emit(Change.LOADING)
+        self._matching.model_arrived(self.history)
+        changes = Change.MODEL | Change.LOADING
+        # Presses that were made while a prompt waited for its first tokens still count.
+        changes |= Change.JUMP if before.tokens else Change.TEXT
+        self._moved(changes, stay=self.history.prompt is before)

@@ -5,10 +5,12 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from smolviz.analysis.runs import MOST_RUNS
 from smolviz.sampling.prediction import MOST_CANDIDATES
 from smolviz.sampling.tally import MOST_PICKS
-from smolviz.session.history.experiment import MOST_RUN_LENGTH, MOST_RUNS
+from smolviz.session.history.experiment import MOST_RUN_LENGTH
 
+# Each tab is a file or folder of that name in ui/tabs.
 Tab = Literal["next", "picks", "runs", "surprise", "inside", "compare"]
 InsidePage = Literal["weights", "embedding", "layers", "attention", "lens", "cost"]
 Colouring = Literal["plain", "surprisal", "entropy"]

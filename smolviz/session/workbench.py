@@ -6,20 +6,23 @@ from pathlib import Path
 
 from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.model.files.source import canonical
-from smolviz.session.events import Change, Mailbox
+from smolviz.session.events import Change
 from smolviz.session.features.compare import Compare
 from smolviz.session.features.exports import Exports
 from smolviz.session.features.inside import Inside
 from smolviz.session.features.lessons import LessonRunner
 from smolviz.session.features.lookahead import Lookahead
+from smolviz.session.features.picks import Picks
 from smolviz.session.features.player import SPEEDS, Player
 from smolviz.session.features.runs import Runs
+from smolviz.session.features.scoring import Scoring
 from smolviz.session.notices import CURRENT_PROMPT
 from smolviz.session.preferences import PreferencesFile, write_preferences
 from smolviz.session.saving.documents import Documents
 from smolviz.session.saving.format.reader import AUTOSAVE_SUFFIX, SESSION_SUFFIX
 from smolviz.session.session import Session
 from smolviz.session.threads.disk import DiskThread
+from smolviz.session.threads.mailbox import Mailbox
 
 LESSON_SUFFIX = ".toml"
 
@@ -34,21 +37,23 @@ class Workbench:
         self.preferences = self._preferences.values
         self.player = Player(session)
         self.lookahead = Lookahead(session, self.player)
+        self.scoring = Scoring(session)
         self.documents = Documents(session, self.disk)
         self.exports = Exports(session, self.disk)
+        self.picks = Picks(session, self.disk)
         self.runs = Runs(session)
         self.inside = Inside(session)
         self.compare = Compare(session)
         self.lessons = LessonRunner(session, self.player, self.documents, self.disk)
         speed = SPEEDS[min(self.preferences.speed_index, len(SPEEDS) - 1)]
         self.player.set_pace(speed, self.preferences.limit)
-        session.listen(Change.PLAYER | Change.VIEW, self.save_preferences)
+        session.listen(Change.PLAYER | Change.VIEW | Change.LESSON, self.save_preferences)
 
     @property
     def busy(self) -> bool:
         session = self.session
         parts = session.worker.busy, session.models.loading, self.disk.busy, self.player.playing
-        return any(parts) or self.lookahead.busy or self.compare.busy
+        return any(parts) or self.lookahead.busy or self.scoring.busy or self.compare.busy
 
     def start(self, file: Path | None = None, prompt: str | None = None, model: str = "") -> None:
         """Take up the last work, or the file given, and begin loading the model."""
@@ -78,6 +83,7 @@ class Workbench:
     def save_preferences(self) -> None:
         self.preferences.speed_index = SPEEDS.index(self.player.speed)
         self.preferences.limit = self.player.limit
+        self.preferences.lesson_offered |= self.lessons.lesson is not None
         if changes := self._preferences.take_changes():
             self.disk.run("preferences", partial(write_preferences, changes))
 

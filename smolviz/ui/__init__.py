@@ -1,4 +1,4 @@
-"""All of Qt. `window.py` arranges the panels, and each panel draws part of the session."""
+"""All of Qt. `window/` frames the `tabs/`, which lay out `panels/`, which draw the session."""
 
 import sys
 

@@ -25,6 +25,6 @@ def _shield(handler: Callable[..., Any]) -> Callable[..., Any]:
 
 def shielded(cls: Class) -> Class:
     for name, member in list(vars(cls).items()):
-        if name.endswith("Event") or name in ("event", "paint", "insertFromMimeData"):
+        if name.endswith("Event") or name in ("event", "paint", "data", "insertFromMimeData"):
             setattr(cls, name, _shield(member))
     return cls

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from smolviz.analysis.predictor import Predictor
+from smolviz.analysis.score import score
 from smolviz.analysis.trace import LLAMA_3_8B, embedding, lens, llama_weight_counts
+from smolviz.analysis.transcript import ModelRecord, Prompt
 from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.sampling.prediction import Prediction
 from tests.expected import CAPITAL, REFERENCE, checkpoint, expected, open_model
@@ -15,19 +17,19 @@ def with_marks(names):
         return name == DEFAULT_MODEL or name.startswith("toy") or "/" not in name
 
     return [
-        pytest.param(name, marks=[] if is_at_hand(name) else pytest.mark.all_models)
+        pytest.param(name, marks=[] if is_at_hand(name) else pytest.reference.all_models)
         for name in names
     ]
 
 
-@pytest.mark.parametrize("name", with_marks(expected("next_token")))
+@pytest.reference.parametrize("name", with_marks(expected("next_token")))
 def test_predictions(name):
     model = open_model(name.replace("toy/trained", "toy").replace("toy/", "toy-"))
     for case in expected("next_token")[name]["prompts"].values():
         tokens = model.encode(case["text"]).tokens
         assert list(tokens) == case["ids"]
-        predictor, scores = Predictor(model), []
-        *_, cached = predictor.cached(tokens)
+        predictor, prompt = Predictor(model), Prompt(ModelRecord.of(model), "", tokens=tokens)
+        *_, cached = predictor.predicting(tokens)
         prediction = cached.prediction
         assert prediction.probabilities(case["top_ids"]) == pytest.approx(
             case["top_probabilities"], abs=1e-4
@@ -36,13 +38,14 @@ def test_predictions(name):
             case["spread_logits"], abs=2e-3
         )
         assert prediction.entropy_bits == pytest.approx(case["entropy_bits"], abs=1e-3)
-        list(predictor.score(tokens, scores))
-        assert [each.surprisal_bits for each in scores] == pytest.approx(
+        for item in filter(None, score(model.engine, prompt)):
+            prompt.add(item)
+        assert [each.surprisal_bits for each in prompt.scores] == pytest.approx(
             case["surprisal_bits"], abs=2e-3
         )
 
 
-@pytest.mark.parametrize("name", expected("checkpoints"))
+@pytest.reference.parametrize("name", expected("checkpoints"))
 def test_each_architecture(name):
     model, case = open_model(checkpoint(name)), expected("checkpoints")[name]
     for sequence in case["sequences"].values():
@@ -57,7 +60,7 @@ def test_each_architecture(name):
         assert list(model.tokenizer.encode(text["text"])) == text["ids"]
 
 
-@pytest.mark.parametrize("name", expected("exports"))
+@pytest.reference.parametrize("name", expected("exports"))
 def test_each_export(name):
     export = expected("exports")[name]
     model = open_model(REFERENCE / "exports" / name / export["file"])
@@ -75,14 +78,14 @@ def test_each_export(name):
         )
 
 
-@pytest.mark.parametrize("name", with_marks(expected("chat")))
+@pytest.reference.parametrize("name", with_marks(expected("chat")))
 def test_chat_templates(name):
     model = open_model(name if "/" in name else checkpoint(name))
     for case in expected("chat")[name]:
         assert list(model.encode(case["message"], chat=True).tokens) == case["ids"]
 
 
-@pytest.mark.parametrize("name", with_marks(expected("inside")["prompts"]))
+@pytest.reference.parametrize("name", with_marks(expected("inside")["prompts"]))
 def test_the_inside(name):
     engine = open_model(name).engine
     counts = {part.replace("-", "_"): count for part, count in engine.files.weight_counts.items()}

@@ -14,7 +14,8 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from smolviz.errors import Cancelled, SmolvizError
-from smolviz.model.files.cache import free_space, graph_folder, inventory
+from smolviz.model.files.cache import graph_folder
+from smolviz.model.files.inventory import free_space, inventory
 from smolviz.model.files.source import find
 from smolviz.model.load import load
 from tests.expected import REFERENCE, checkpoint, expected, open_model
@@ -28,7 +29,7 @@ def folder(tmp_path, empty_cache):
     return toy_copy(tmp_path / "model")
 
 
-@pytest.mark.parametrize(
+@pytest.reference.parametrize(
     ("change", "named"),
     [
         ({"model_type": "mamba"}, "mamba"),
@@ -46,7 +47,7 @@ def test_unsupported_models_are_refused_by_name_before_their_weights(hub, tmp_pa
     assert set(hub.fetched) == {"config.json"}
 
 
-@pytest.mark.parametrize(
+@pytest.reference.parametrize(
     ("measure", "answer", "named"),
     [
         ("psutil.virtual_memory", {"total": 1000}, "of memory"),
@@ -72,7 +73,7 @@ def test_pickled_weights_are_never_fetched(hub, folder):
     assert "pytorch_model.bin" not in hub.fetched
 
 
-@pytest.mark.parametrize(
+@pytest.reference.parametrize(
     ("fault", "named"), [("drop", "connection failed"), ("corrupt", "arrived damaged")]
 )
 def test_a_bad_download_leaves_nothing_and_can_be_retried(hub, folder, toy, fault, named):
@@ -143,10 +144,10 @@ def test_two_first_launches_at_once(hub, folder):
     assert hub.fetched.count("model.safetensors") == 2  # one HEAD and one GET
 
 
-@pytest.mark.parametrize(
+@pytest.reference.parametrize(
     "name", ["weights.bin", "body.onnx", "head.onnx", "manifest.json", "probe.bin"]
 )
-@pytest.mark.parametrize("damage", ["cut", "overwritten", "gone"])
+@pytest.reference.parametrize("damage", ["cut", "overwritten", "gone"])
 def test_a_damaged_graph_is_rebuilt(folder, name, damage):
     right = open_model(folder).engine.logits(TOKENS)
     path = graph_folder(str(folder)) / name
@@ -188,7 +189,7 @@ def test_the_older_spelling_of_rope_scaling(tmp_path, empty_cache):
     )
 
 
-@pytest.mark.parametrize("name", ["model.safetensors", "config.json", "tokenizer.json"])
+@pytest.reference.parametrize("name", ["model.safetensors", "config.json", "tokenizer.json"])
 def test_a_truncated_file_is_named(folder, name):
     (folder / name).write_bytes((folder / name).read_bytes()[:200])
     with pytest.raises(SmolvizError, match=name):

@@ -25,8 +25,12 @@ from tests.expected import expected, open_model
 
 TOKENS = expected("filters")["ids"]
 CASES = [
-    Settings(*values, order)
-    for values in [(1.3, 0, 1.0, 0.0, 1.0), (1.5, 40, 0.8, 0.0, 1.3), (0.6, 0, 0.9, 0.05, 1.1)]
+    Settings(**values, order=order)
+    for values in [
+        {"temperature": 1.3},
+        {"temperature": 1.5, "top_k": 40, "top_p": 0.8, "repetition_penalty": 1.3},
+        {"temperature": 0.6, "top_p": 0.9, "min_p": 0.05, "repetition_penalty": 1.1},
+    ]
     for order in ORDERS
 ]
 GENERATE = """

@@ -4,11 +4,12 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from smolviz.analysis.transcript import ModelRecord
 from smolviz.errors import SmolvizError
 from smolviz.parsing import parse_number, parse_numbers
 from smolviz.sampling.settings import Settings
 from smolviz.session.history.edit_history import EditHistory
-from smolviz.session.history.tree import ModelRecord, Prompt
+from smolviz.session.history.tree import PromptNode
 from smolviz.session.history.workspace import Workspace
 from smolviz.session.saving.contents import Contents
 from smolviz.session.saving.document import Document
@@ -51,7 +52,7 @@ def test_through_a_session_and_an_autosave(tmp_path_factory, models, text, index
         tokens = model.encode(text, chat).tokens
     except SmolvizError:  # The tiny models have short contexts.
         tokens = ()
-    history = EditHistory(Prompt(ModelRecord.of(model), text, chat, tokens))
+    history = EditHistory(PromptNode(ModelRecord.of(model), text, chat, tokens))
     contents = Contents({0: Workspace(history, Settings(), View(find=text))})
     document = Document(contents, Journal(folder / "text.autosave"))
     document.save(document.snapshot(), folder / "text.smolviz", overwrite=True)
@@ -80,7 +81,7 @@ def test_through_a_lesson(tmp_path_factory, first, second, encoding):
     assert lesson.title == "café" and path.read_bytes().startswith(before)
 
 
-@pytest.mark.parametrize(
+@pytest.reference.parametrize(
     ("text", "encoding"), [("Столица Франции", "cp1251"), ("北京是", "gbk"), ("Zażółć", "cp1250")]
 )
 def test_a_legacy_code_page_is_never_read_silently(cli, tmp_path, text, encoding):
@@ -89,7 +90,7 @@ def test_a_legacy_code_page_is_never_read_silently(cli, tmp_path, text, encoding
     assert "Windows-1252" in result.err and "set the encoding to UTF-8" in result.err
 
 
-@pytest.mark.parametrize(
+@pytest.reference.parametrize(
     ("typed", "whole", "value"),
     [
         *[(typed, True, 40) for typed in ("40", "40,0", "40.00", " +40 ", "４０", "4e1")],
@@ -104,7 +105,7 @@ def test_numbers_as_people_type_them(typed, whole, value):
     assert parse_number(typed, "It", (0, 10**15 - 1), whole=whole) == value
 
 
-@pytest.mark.parametrize(
+@pytest.reference.parametrize(
     "typed", ["1,5", "0,500", "1.000", "12,34,5", "", "nan", "1e999", "−1", "5%"]
 )
 def test_a_whole_number_is_never_guessed(typed):
@@ -112,6 +113,6 @@ def test_a_whole_number_is_never_guessed(typed):
         parse_number(typed, "It", (0, 10**6), whole=True)
 
 
-@pytest.mark.parametrize("typed", ["0, 0.8", "0,0.8", "0; 0,8", "0 0,8", "0, 0,8,"])
+@pytest.reference.parametrize("typed", ["0, 0.8", "0,0.8", "0; 0,8", "0 0,8", "0, 0,8,"])
 def test_lists_of_numbers(typed):
     assert parse_numbers(typed, "It", (0, 10)) == [0, 0.8]

@@ -64,7 +64,7 @@ def test_a_saved_file_comes_back_where_it_was_left(tmp_path):
     assert len(saved_work(path).steps) == 6 and not earlier_work.entries()
 
 
-@pytest.mark.parametrize("ending", ["new", "quit", "kill"])
+@pytest.reference.parametrize("ending", ["new", "quit", "kill"])
 def test_work_whose_file_was_written_over_is_kept(tmp_path, ending):
     first, second = Headless(model="toy", prompt="Mine"), Headless(model="toy", prompt="Theirs")
     for app in (first, second):
@@ -97,7 +97,9 @@ def test_text_edited_away_or_deleted_is_not_kept(data_dir):
     app.quit()
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Windows keeps a user's data folder private itself")
+@pytest.reference.skipif(
+    os.name == "nt", reason="Windows keeps a user's data folder private itself"
+)
 def test_the_files_are_private_and_so_are_older_ones(data_dir):
     (data_dir / "autosave").mkdir(0o755, parents=True)
     shutil.copy(FIXTURES / "version-1.autosave", data_dir / "autosave" / "old.autosave")
@@ -110,8 +112,10 @@ def test_the_files_are_private_and_so_are_older_ones(data_dir):
     assert [stat.S_IMODE(path.stat().st_mode) for path in paths] == [0o700, 0o600, 0o600, 0o600]
 
 
-@pytest.mark.parametrize("name", ["version-1.autosave", "version-2.autosave"])
-@pytest.mark.parametrize("junk", [b"\n", b" \r\n", b"not json\n", b"\0\0\xff\n", b"[1]\n", b"{}\n"])
+@pytest.reference.parametrize("name", ["version-1.autosave", "version-2.autosave"])
+@pytest.reference.parametrize(
+    "junk", [b"\n", b" \r\n", b"not json\n", b"\0\0\xff\n", b"[1]\n", b"{}\n"]
+)
 def test_a_stray_line_costs_nothing(tmp_path, name, junk):
     lines = (FIXTURES / name).read_bytes().splitlines(keepends=True)
     for at in range(len(lines) + 1):
@@ -170,7 +174,7 @@ def test_a_version_1_autosave_is_resumed_and_carried_on(data_dir):
     assert new[0] == old[0] and new[1].startswith(old[1]) and len(new[1]) > len(old[1])
 
 
-@pytest.mark.parametrize(
+@pytest.reference.parametrize(
     ("text", "encoding"),
     [
         ('{"theme": "dark", "zoom": 99, "limit": 77}', "utf-8"),

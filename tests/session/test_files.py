@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from smolviz.analysis.tables import steps_table
 from smolviz.errors import SmolvizError
-from smolviz.session.history.tree import branches, transcript
+from smolviz.session.history.branches import branches
+from smolviz.session.history.tree import transcript
 from smolviz.session.saving.contents import Snapshot
 from smolviz.session.saving.format.reader import read
 from smolviz.session.saving.format.writer import encode
@@ -38,7 +39,7 @@ def test_version_1_opens_whole():
     assert (page.force, page.steps, page.pin, page.settings.seed) == ((7042,), 1, (" the",), 2)
 
 
-@pytest.mark.parametrize("name", ["version-2.smolviz", "version-2.autosave"])
+@pytest.reference.parametrize("name", ["version-2.smolviz", "version-2.autosave"])
 def test_version_2_opens_whole(name):
     contents = read(FIXTURES / name).contents
     first = contents.workspaces[0]
@@ -52,7 +53,7 @@ def test_version_2_opens_whole(name):
         assert (contents.lesson.title, contents.page) == ("Two pages", 1)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.reference.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_files_that_an_editor_saved_again(tmp_path, encoding):
     text = json.dumps(json.loads(SESSION.read_bytes()), indent=2)
     (tmp_path / "s").write_text(text, encoding, newline="\r\n")
@@ -61,7 +62,7 @@ def test_files_that_an_editor_saved_again(tmp_path, encoding):
     assert read_lesson(tmp_path / "l") == read_lesson(LESSON)
 
 
-@pytest.mark.parametrize(
+@pytest.reference.parametrize(
     ("change", "cause"),
     [
         (lambda data: data[:500], "damaged"),
@@ -105,7 +106,7 @@ def test_an_autosave_cut_off_in_its_last_line(tmp_path):
     assert texts(saved_work(tmp_path / "a.autosave")) == texts(saved_work(whole))
 
 
-@pytest.mark.parametrize(
+@pytest.reference.parametrize(
     ("old", "new", "place"),
     [
         ("steps = 1", "steps = one", r"line \d+, column \d+"),
@@ -157,7 +158,7 @@ def every_text(contents):
     return found
 
 
-@pytest.mark.parametrize(
+@pytest.reference.parametrize(
     "name", ["version-1.smolviz", "version-2.smolviz", "version-1.autosave", "version-2.autosave"]
 )
 @settings(max_examples=400)
@@ -175,8 +176,8 @@ def test_a_fuzzed_session_is_refused_or_fully_usable(tmp_path_factory, name, dat
         return
     found = every_text(contents)
     for layout in ("tokens", "candidates"):
-        header, *rows = steps_table(layout, found, 10)
-        assert {len(row) for row in rows} <= {len(header)}
+        table = steps_table(layout, found, 10)
+        assert {len(row) for row in table.stream()} <= {len(table.columns)}
     (again := path.with_name("again.smolviz")).write_bytes(encode(Snapshot(contents)))
     assert [each.text() for each in every_text(read(again).contents)] == [
         each.text() for each in found

@@ -159,7 +159,7 @@ qt.exec()
 """
 
 
-@pytest.mark.parametrize("while_", ["playing", "saving"])
+@pytest.reference.parametrize("while_", ["playing", "saving"])
 def test_a_killed_process_loses_at_most_two_seconds(qapp, tmp_path, while_):
     command = [sys.executable, "-c", PLAY_UNTIL_KILLED, tmp_path / "s.smolviz", while_]
     with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=FIXTURES.parents[1]) as process:

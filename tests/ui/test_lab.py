@@ -9,7 +9,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from smolviz.ui.panels.figures import visible_figures
-from smolviz.ui.window.tab_bar import TABS
+from smolviz.ui.tabs import all_tabs
 from tests.driver import read_csv, wait_until
 from tests.expected import CAPITAL, expected
 
@@ -17,7 +17,7 @@ from tests.expected import CAPITAL, expected
 def test_filters_are_live_and_say_what_they_removed(app):
     app.enter("Temperature", 1)
     app.enter("Top-k value", 5)
-    app.find("Top-p").setValue(60)
+    app.find("Top-p").setValue(40)
     app.settle()
     bars = app.bars()
     assert bars["·the"].share == pytest.approx(26.17 / (26.17 + 9.38), abs=1e-3)
@@ -127,7 +127,10 @@ def test_surprise(app):
     surprisal, _ = app.find("Surprise along the text").lines
     assert surprisal.y == pytest.approx(case["surprisal_bits"], abs=1e-3)
     loss = sum(case["surprisal_bits"]) / len(case["surprisal_bits"]) * math.log(2)
-    assert f"Loss {loss:.3f} nats, perplexity {math.exp(loss):.4g}" in app.texts()
+    assert (
+        f"Loss {loss / math.log(2):.2f} bits ({loss:.3f} nats), perplexity {math.exp(loss):.4g}"
+        in app.texts()
+    )
     app.click_item("Tokens", 2)
     assert app.bars("Last pick")["·rain"].share == pytest.approx(
         2 ** -case["surprisal_bits"][1], rel=1e-3
@@ -137,7 +140,7 @@ def test_surprise(app):
 def test_every_figure_saves_and_copies(launch, tmp_path):
     app, seen = launch(model="toy", prompt="<b>Alice & the"), set()
     app.click("Step", times=3)
-    for name, _ in TABS.values():
+    for name in (tab.title for tab in all_tabs().values()):
         app.tab(name)
         if name == "Runs":
             app.click("Run")

@@ -14,10 +14,9 @@ from PySide6.QtWidgets import (
     QScrollBar,
 )
 
-from smolviz.ui.charts.bar_layout import Content
-from smolviz.ui.widgets.basics import tooltip
-from smolviz.ui.window.tab_bar import TABS
-from tests.driver import LEFT, pump, wait_until
+from smolviz.ui.tabs import all_tabs
+from smolviz.ui.widgets.text import tooltip
+from tests.driver import LEFT, wait_until
 from tests.expected import CAPITAL
 
 
@@ -30,7 +29,7 @@ def test_it_opens_on_the_known_answers(app):
     app.enter("Temperature", 1.5)
     app.enter("Bars", 8)
     assert app.bars()["others"].share == pytest.approx(0.8477, abs=5e-5)
-    assert app.bars()["·the"].mark == pytest.approx(0.2617, abs=5e-5)
+    assert app.bars()["·the"].reference == pytest.approx(0.2617, abs=5e-5)
 
 
 def test_the_dial_turns_every_way_and_redraws_without_the_model(app):
@@ -62,7 +61,7 @@ def test_the_dial_turns_every_way_and_redraws_without_the_model(app):
     assert session.next.cached is cached
 
 
-@pytest.mark.parametrize(
+@pytest.reference.parametrize(
     ("name", "typed"), [("Temperature", "nan"), ("Top-p value", 1.5), ("Seed", -1)]
 )
 def test_a_bad_number_is_refused_with_its_range(launch, name, typed):
@@ -182,27 +181,12 @@ def test_flat_out_play_writes_what_the_command_line_does(app, cli, tmp_path):
     assert (tmp_path / "window.csv").read_bytes() == (tmp_path / "cli.csv").read_bytes()
 
 
-def test_a_chart_painted_ahead_or_in_part_looks_like_one_painted_afresh(app):
-    def on_screen():
-        pump()
-        return app.window.screen().grabWindow(app.window.winId()).toImage()
-
-    def afresh():
-        for name in ("What comes next?", "Last pick"):
-            chart = app.find(name)
-            content = Content(chart.bars)
-            chart.prepare(Content())
-            chart.show_nothing("")
-            chart.show_content(content)
-        return on_screen()
-
+def test_the_next_two_steps_need_no_wait_for_the_model(app):
     app.enter("Seed", 2)
-    for _ in range(4):
-        app.press("Right")
-        assert on_screen() == afresh()
-        app.find("Temperature dial").setValue(app.find("Temperature dial").value() + 9)
-        app.settle()
-        assert on_screen() == afresh()
+    for _ in range(2):
+        app.bench.player.step()  # No event is handled, so no answer of the worker's can arrive.
+        assert app.session.distribution
+    assert app.generated == " the city"
 
 
 def test_the_window_and_the_command_line_write_the_same_table(app, cli, tmp_path):
@@ -285,7 +269,7 @@ def test_too_long_a_text_is_refused_and_nothing_is_lost(app, launch):
 def test_a_long_text_shows_progress_and_can_be_cancelled(app):
     app.paste(" word" * 8000, settle=False)
     wait_until(lambda: "Reading the text:" in app.texts())
-    assert app.find("Tokens").count == 8000
+    assert len(app.find("Tokens").tokens) == 8000
     app.press("Ctrl+Z")
     assert "·Paris" in app.bars() and len(app.session.model.engine.held) < 8000
 
@@ -319,7 +303,7 @@ def test_closing_mid_run_keeps_the_work_and_the_window_state(launch):
     assert (again.window.context.theme.name, again.window.width()) == ("dark", 1100)
 
 
-@pytest.mark.qt_no_exception_capture
+@pytest.reference.qt_no_exception_capture
 def test_an_unexpected_error_is_shown_and_logged_and_the_work_stays(launch, data_dir, monkeypatch):
     app = launch(model="toy")
     app.click("Step", times=2)
@@ -335,7 +319,7 @@ def test_an_unexpected_error_is_shown_and_logged_and_the_work_stays(launch, data
 def test_every_control_has_a_name_and_a_tooltip_and_every_handler_a_shield(launch):
     app = launch(model="toy", size=(1024, 700))
     kinds = QAbstractButton, QAbstractSlider, QLineEdit, QComboBox
-    for name, _ in TABS.values():
+    for name in (tab.title for tab in all_tabs().values()):
         app.tab(name)
         assert app.window.centralWidget().horizontalScrollBar().maximum() == 0
         assert app.window.centralWidget().verticalScrollBar().maximum() == 0

@@ -1,6 +1,7 @@
 """The Inside tab, the lesson and presenter mode."""
 
 import json
+import math
 import re
 
 import numpy as np
@@ -94,7 +95,7 @@ def figures_on_page(app, title):
     if title.startswith("Training"):
         curve = json.loads((RESOURCES / "toy" / "loss.json").read_bytes())
         at = [curve["step"].index(curve["checkpoints"][name]) for name in ("untrained", "trained")]
-        return {f"{curve['held_out'][index]:.1f}" for index in at}
+        return {f"{curve['held_out'][index] / math.log(2):.1f}" for index in at}
     toy = sum(app.bench.compare.slot.predictor.model.engine.files.weight_counts.values())
     return {str(weights // toy // 100 * 100)}
 

@@ -1,16 +1,22 @@
 """One file per architecture. Each has `read_shape` and `describe`."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Protocol
 
 from smolviz.errors import SmolvizError
-from smolviz.model.architectures import gpt2, llama, qwen2, qwen3
 from smolviz.model.config import Config, Shape, require
 
 if TYPE_CHECKING:
     from smolviz.model.graph.operations import Graph
 
 
+# Each is a model_type of config.json, and the name of a file here.
+_TYPES = ("gpt2", "llama", "qwen2", "qwen3")
+
+
 class Architecture(Protocol):
+    """What each of those files has."""
+
     def read_shape(self, config: Config) -> Shape:
         """The model's sizes. Refuses any variant that `describe` would get wrong."""
 
@@ -18,15 +24,12 @@ class Architecture(Protocol):
         """Write the model's arithmetic into the graph."""
 
 
-_BY_TYPE: dict[str, Architecture] = {"gpt2": gpt2, "llama": llama, "qwen2": qwen2, "qwen3": qwen3}
-
-
 def architecture_of(config: Config) -> Architecture:
     kind = str(config.get("model_type"))
-    if kind not in _BY_TYPE:
+    if kind not in _TYPES:
         raise SmolvizError(
             f"smolviz cannot build a model of type {kind!r}. "
-            f"It builds {', '.join(_BY_TYPE)}, and runs ONNX exports of other decoders."
+            f"It builds {', '.join(_TYPES)}, and runs ONNX exports of other decoders."
         )
     if config.get("quantization_config"):
         raise SmolvizError("This model's weights are quantised. Choose the original model.")
@@ -45,4 +48,4 @@ def architecture_of(config: Config) -> Architecture:
     classes = config.get("architectures") or ["ForCausalLM"]
     if not any(str(name).endswith(("ForCausalLM", "LMHeadModel", "GPT2Model")) for name in classes):
         raise SmolvizError(f"This model is a {classes[0]}, which does not predict the next token.")
-    return _BY_TYPE[kind]
+    return import_module(f"{__name__}.{kind}")

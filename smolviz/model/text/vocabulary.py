@@ -44,7 +44,8 @@ class Vocabulary:
             before = self._bytes(tokens[first:position])
             if not all(map(_continues, before)):
                 character = _decode(before + data)[len(_decode(before)) :][:1]
-                return (first, character) if character and character.isprintable() else None
+                is_whole = character and not _STRAY_BYTES.match(character)
+                return (first, character) if is_whole else None
         return None
 
     def _bytes(self, tokens: Iterable[int]) -> bytes:
@@ -56,6 +57,11 @@ def label_of(data: bytes) -> str:
     """Bytes as a label in which everything is visible and no two things look alike."""
     label = _spell_bytes("".join(map(_visible, data.decode(errors="surrogateescape"))))
     return "◌" + label if unicodedata.category(label[0]).startswith("M") else label
+
+
+def printable(text: str) -> str:
+    """A model must not be able to send a terminal its control codes."""
+    return re.sub("[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda code: label_of(code[0].encode()), text)
 
 
 def _visible(character: str) -> str:

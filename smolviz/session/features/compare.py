@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from smolviz.analysis.generate import generate, only_rounds
+from smolviz.analysis.generate import generate
 from smolviz.analysis.predictor import Predictor
 from smolviz.errors import SmolvizError
 from smolviz.model.engines.engine import Context
+from smolviz.sampling.records import Pick
 from smolviz.sampling.settings import Settings
-from smolviz.session.events import Change, Timer
+from smolviz.session.events import Change
 from smolviz.session.loading.slot import ModelSlot
 from smolviz.session.session import Session
+from smolviz.session.threads.mailbox import Timer
 from smolviz.session.threads.request import Request
 
 if TYPE_CHECKING:
@@ -26,15 +28,15 @@ def _continue_each(
 ) -> Iterator[tuple[int, int] | None]:
     for side, (predictor, context) in enumerate(sides):
         numbers = range(first, first + CONTINUATION_STEPS)
-        for picks in only_rounds(generate(predictor, context, [settings], numbers, keep=1)):
-            yield (side, picks[0].token) if picks else None
+        for item in generate(predictor, context, settings, numbers, keep=1):
+            yield (side, item.token) if isinstance(item, Pick) else None
 
 
 class Compare:
     def __init__(self, session: Session) -> None:
         self._session = session
         emit = partial(session.emit, Change.COMPARE)
-        self.slot = ModelSlot(session.mailbox, self._ask, emit)
+        self.slot = ModelSlot(session.mailbox, session.worker, self._ask, emit)
         self.next = Request(session.worker, "compare", emit)
         self.context: Context = ()
         self.problem = ""

@@ -6,20 +6,17 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from smolviz.analysis.tables import (
-    Layout,
-    Separators,
-    Table,
-    save_table,
-    steps_table,
-    unscored_note,
-    upcoming_table,
-)
+from smolviz.analysis.csv_output import Separators, save_table
+from smolviz.analysis.score import score
+from smolviz.analysis.table import Table
+from smolviz.analysis.tables import Layout, steps_table, unscored_note, upcoming_table
+from smolviz.analysis.transcript import Prompt, Scored, Transcript
 from smolviz.errors import SmolvizError
-from smolviz.sampling.draw import shortlist
-from smolviz.session.history.tree import Prompt, Transcript
+from smolviz.sampling.records import shortlist
+from smolviz.session.events import Change
 from smolviz.session.session import Session
 from smolviz.session.threads.disk import DiskThread
+from smolviz.session.threads.worker import without_progress
 
 
 class _Export(NamedTuple):
@@ -61,17 +58,23 @@ class Exports:
         session, predictor = self._session, self._session.models.predictor
         session.notices.clear("export")
         self._waiting.append(_Export(table, path, separators, prompts))
-        scoring = [
-            predictor.score(prompt.tokens, prompt.scores)
+        jobs = [
+            zip(itertools.repeat(prompt), without_progress(score(predictor.model.engine, prompt)))
             for export in self._waiting
             for prompt in dict.fromkeys(export.prompts)
             if predictor and prompt.unscored and predictor.model.is_revision(prompt.model.revision)
         ]
-        if scoring:
+        if jobs:
             session.notices.show("scoring", f"Scoring the prompt for {path.name}…", "status")
-            session.worker.submit("export", itertools.chain(*scoring), on_end=self._write_waiting)
+            scores = ((prompt, item) if item else None for prompt, item in itertools.chain(*jobs))
+            session.worker.submit("export", scores, self._add_scores, self._write_waiting)
         else:
             self._write_waiting()
+
+    def _add_scores(self, result: tuple[Prompt, Scored]) -> None:
+        prompt, scored = result
+        prompt.add(scored)
+        self._session.emit(Change.SCORES)
 
     def _write_waiting(self) -> None:
         self._session.notices.clear("scoring")

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from smolviz.analysis.trace import embedding, lens, require_inspectable
+from smolviz.analysis.trace import (
+    Embedding,
+    Timing,
+    embedding,
+    lens,
+    require_inspectable,
+    time_cache,
+)
 from smolviz.errors import SmolvizError
 from smolviz.model.engines.engine import Context, Engine
 from smolviz.sampling.prediction import Floats, Prediction
@@ -15,7 +22,6 @@ from smolviz.session.session import Session
 from smolviz.session.view import InsidePage, View
 
 if TYPE_CHECKING:
-    from smolviz.analysis.trace import Embedding, Timing
     from smolviz.model.engines.graph_engine import Trace
 
 _NEIGHBOURS = 10
@@ -29,7 +35,7 @@ class Findings:
     context: Context
     problem: str = ""
     weights: dict[str, int] | None = None
-    embedding: "Embedding | None" = None
+    embedding: Embedding | None = None
     trace: "Trace | None" = None
     lens: list[Prediction] | None = None
 
@@ -90,8 +96,6 @@ class Inside:
         return findings if findings and findings.context == self.context else None
 
     def time_cache(self) -> None:
-        from smolviz.analysis.trace import time_cache
-
         session = self._session
         if session.predictor and session.history.context:
             self.timing, self.is_timing = None, True
@@ -121,8 +125,6 @@ class Inside:
         self._session.emit(Change.INSIDE)
 
     def _timed(self, item: object) -> None:
-        from smolviz.analysis.trace import Timing
-
         if isinstance(item, Timing):
             self.timing = item
 

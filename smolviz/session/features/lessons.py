@@ -6,9 +6,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from smolviz.analysis.transcript import ModelRecord
 from smolviz.session.events import Change
 from smolviz.session.features.player import Player
-from smolviz.session.history.tree import ModelRecord, Prompt
+from smolviz.session.history.tree import PromptNode
 from smolviz.session.history.workspace import Workspace
 from smolviz.session.notices import CURRENT_TEXT
 from smolviz.session.saving.documents import Documents
@@ -58,7 +59,7 @@ class LessonRunner:
             session.use_view(page.view)
             session.workspace.needs_setup, self._drawing = True, None
             session.workspace.pins.clear()
-            session.go_to(Prompt(ModelRecord(page.model), page.prompt, page.chat))
+            session.go_to(PromptNode(ModelRecord(page.model), page.prompt, page.chat))
 
     def _set_up(self) -> None:
         """A page's tokens and pins wait for its model, and its selection for its tokens."""

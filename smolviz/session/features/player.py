@@ -3,20 +3,20 @@
 import math
 import time
 from collections import deque
-from functools import lru_cache
 
-from smolviz.analysis.generate import Round, full_notice, generate, only_rounds, stop_reason
-from smolviz.sampling.draw import Pick, draw, force
+from smolviz.analysis.generate import full_notice, generate, stop_reason
+from smolviz.sampling.draw import draw, force
+from smolviz.sampling.records import Pick
 from smolviz.sampling.settings import random_seed
-from smolviz.session.events import Change, Timer
+from smolviz.session.events import Change
 from smolviz.session.history.tree import Step
 from smolviz.session.session import Session
-from smolviz.session.threads.worker import batched
+from smolviz.session.threads.mailbox import Timer
+from smolviz.session.threads.worker import batched, without_progress
 
 FLAT_OUT = math.inf
 SPEEDS = (0.5, 1, 2, 3, 5, 8, 12, 20, 30, FLAT_OUT)
-
-next_pick = lru_cache(maxsize=1)(draw)  # Drawn while the user looks, it is ready for Step.
+_AFTER_NEW_SETTINGS = 0.1
 
 
 class Player:
@@ -33,8 +33,6 @@ class Player:
         self._last_step = 0
         self._due = 0.0
         self._timer = Timer(session.mailbox, self._tick)
-        # The worker reads this at every draw of flat-out play, which keeps the dial live.
-        self._live_settings = [session.settings]
         session.listen(Change.SETTINGS, self._follow_settings)
         session.listen(Change.JUMP, self._interrupt)
         session.listen(Change.NEXT, self._advance)
@@ -95,6 +93,7 @@ class Player:
     def set_pace(self, speed: float, limit: int) -> None:
         changed_limit, self.speed, self.limit = limit != self.limit, speed, limit
         if changed_limit:
+            self._session.notices.settle(["limit"])
             self._aim_at_limit()
         if self.playing and not self._presses:
             self._session.worker.cancel("play")
@@ -160,7 +159,7 @@ class Player:
             self.pause(full)
             return
         number = len(history.steps)
-        pick = next_pick(distribution, number) if token is None else force(distribution, token)
+        pick = draw(distribution, number) if token is None else force(distribution, token)
         self._append([pick])
         if self.flat_out:
             self._stream()
@@ -186,15 +185,19 @@ class Player:
         session, history = self._session, self._session.history
         assert session.predictor
         numbers = range(len(history.steps), self._last_step)
-        rounds = generate(session.predictor, history.context, self._live_settings, numbers)
-        session.worker.submit("play", batched(only_rounds(rounds)), self._receive, self.pause)
+        picks = generate(session.predictor, history.context, session.settings, numbers)
+        session.worker.submit("play", batched(without_progress(picks)), self._receive, self.pause)
 
-    def _receive(self, rounds: list[Round]) -> None:
+    def _receive(self, picks: list[Pick]) -> None:
         try:
-            self._append([picks[0] for picks in rounds])
+            self._append(picks)
         except BaseException:
             self._interrupt()
             raise
 
     def _follow_settings(self) -> None:
-        self._live_settings[0] = self._session.settings
+        """Tokens that are drawn but not yet shown are dropped, and the loop starts again."""
+        if self.flat_out:
+            self._session.worker.cancel("play")
+            if not self._timer.running:
+                self._timer.start(_AFTER_NEW_SETTINGS)

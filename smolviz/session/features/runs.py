@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from smolviz.analysis.generate import Round, full_notice, generate, only_rounds
+from smolviz.analysis.batch import Round, generate_batch
+from smolviz.analysis.generate import full_notice
+from smolviz.analysis.runs import plan
+from smolviz.analysis.transcript import Transcript
 from smolviz.errors import SmolvizError
 from smolviz.session.events import Change
-from smolviz.session.history.experiment import Experiment, plan
-from smolviz.session.history.tree import Transcript
+from smolviz.session.history.experiment import Experiment
+from smolviz.session.history.tree import PromptNode
 from smolviz.session.session import Session
-from smolviz.session.threads.worker import batched
+from smolviz.session.threads.worker import batched, without_progress
 
 if TYPE_CHECKING:
     from smolviz.model.model import Model
@@ -64,13 +67,13 @@ class Runs:
         listed = [value for value in temperatures for _ in range(each if value else 1)]
         runs = plan(session.settings, listed)
         self._check_room(len(history.steps) + len(runs) * length)
-        start = Transcript(history.prompt.copy(), history.transcript().picks)
+        start = Transcript(PromptNode.of(history.prompt), history.transcript().picks)
         self.running = experiment = Experiment(start, runs, length)
         self.experiments.append(experiment)
         numbers = range(len(history.steps), len(history.steps) + length)
-        rounds = generate(predictor, history.context, [run.settings for run in runs], numbers)
+        rounds = generate_batch(predictor, history.context, [run.settings for run in runs], numbers)
         receive = partial(self._receive, experiment, predictor.model)
-        session.worker.submit("runs", batched(only_rounds(rounds)), receive, self._stop)
+        session.worker.submit("runs", batched(without_progress(rounds)), receive, self._stop)
         session.change_view(experiment=0)
         session.emit(Change.RUNS)
 

@@ -4,11 +4,12 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from smolviz.analysis.transcript import Transcript
 from smolviz.errors import SmolvizError
 from smolviz.model.engines.engine import Context
-from smolviz.sampling.draw import Pick
 from smolviz.sampling.prediction import TokenScore
-from smolviz.session.history.tree import Step, Transcript, Tree, TreeNode, lineage
+from smolviz.sampling.records import Pick
+from smolviz.session.history.tree import PromptNode, Step, Tree, TreeNode, lineage
 
 MOST_STEPS = 100_000
 _MOST_UNDOS = 1000
@@ -103,7 +104,7 @@ class EditHistory:
         elif node is self.prompt and self.tree.prompts:
             edit.after = self.tree.prompts[-1]
         elif node is self.prompt:
-            edit.after, edit.rewrites = self.prompt.copy(), True
+            edit.after, edit.rewrites = PromptNode.of(self.prompt), True
         self.stand_at(edit.after)
 
     def undo(self) -> None:

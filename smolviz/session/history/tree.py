@@ -3,99 +3,47 @@
 import itertools
 from bisect import insort
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass, field, fields
 
-from smolviz.model.engines.engine import Context
-from smolviz.model.text.vocabulary import Vocabulary
-from smolviz.sampling.draw import Pick
-from smolviz.sampling.prediction import TokenScore
+from smolviz.analysis.transcript import Prompt, Transcript
+from smolviz.sampling.records import Pick
 from smolviz.session.examples import EXAMPLES
-from smolviz.text import quoted_end
 
-if TYPE_CHECKING:
-    from smolviz.model.model import Model
-
-_serials = itertools.count()
-
-
-@dataclass(eq=False)
-class ModelRecord:
-    """The model that some ids belong to. It need not be loaded, or on this computer."""
-
-    name: str
-    revision: str = ""  # empty until the model has been loaded
-    vocabulary: Vocabulary = field(default_factory=lambda: Vocabulary(0))
-
-    @classmethod
-    def of(cls, model: "Model") -> "ModelRecord":
-        return cls(model.name, model.revision, model.tokenizer)
-
-
-@dataclass(eq=False, repr=False, kw_only=True, slots=True)
-class Node:
-    serial: int = field(default_factory=_serials.__next__)
-    children: list["Step"] = field(default_factory=list)
+next_serial = itertools.count().__next__  # the ids in files, which also give the order of making
 
 
 @dataclass(eq=False, repr=False, slots=True)
-class Prompt(Node):
-    model: ModelRecord
-    text: str
-    chat: bool = False
-    tokens: Context = ()  # empty while there is no model, or if it refuses the text
-    hint: str = ""
-    scores: list[TokenScore] = field(default_factory=list)  # from the second token, as scored
-    contradicted: bool = False  # Its file was edited, and the tokens spell another text.
+class PromptNode(Prompt):
+    """A root of the tree."""
+
+    serial: int = field(default_factory=next_serial)
+    children: list["Step"] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, prompt: Prompt) -> "PromptNode":
+        """The same words and scores, with no steps."""
+        return cls(*(getattr(prompt, each.name) for each in fields(Prompt)))
 
     @property
     def is_stock(self) -> bool:
         """Whether nobody would miss it: it is empty or one of the examples, and has no steps."""
         return not self.children and self.text in ("", *EXAMPLES.values())
 
-    @property
-    def unscored(self) -> int:
-        return max(0, len(self.tokens) - 1 - len(self.scores))
-
-    def contradiction(self) -> str:
-        if not self.contradicted:
-            return ""
-        return (
-            f"The file's prompt says {quoted_end(self.text)}, but its tokens spell "
-            f"{quoted_end(self.model.vocabulary.text(self.tokens))}. All the numbers are for the "
-            "tokens."
-        )
-
-    def copy(self) -> "Prompt":
-        """The same words and scores, with no steps."""
-        return replace(self, serial=next(_serials), children=[])
-
 
 @dataclass(eq=False, repr=False, slots=True)
-class Step(Node):
-    parent: "Prompt | Step"
+class Step:
+    """One generated token, hanging from what came before it."""
+
+    parent: "PromptNode | Step"
     pick: Pick
+    serial: int = field(default_factory=next_serial)
+    children: list["Step"] = field(default_factory=list)
 
 
-TreeNode = Prompt | Step
+TreeNode = PromptNode | Step
 
 
-class Transcript(NamedTuple):
-    """One whole text: a prompt and the picks that follow it."""
-
-    prompt: Prompt
-    picks: list[Pick]
-
-    def text(self) -> str:
-        return self.opening() + self.prompt.model.vocabulary.text(pick.token for pick in self.picks)
-
-    def opening(self) -> str:
-        prompt = self.prompt
-        wrapped = prompt.chat and prompt.tokens
-        return prompt.model.vocabulary.text(prompt.tokens) if wrapped else prompt.text
-
-
-def lineage(node: TreeNode) -> tuple[Prompt, list[Step]]:
+def lineage(node: TreeNode) -> tuple[PromptNode, list[Step]]:
     steps = []
     while isinstance(node, Step):
         steps.append(node)
@@ -124,7 +72,7 @@ def descendants(nodes: Iterable[TreeNode]) -> Iterator[TreeNode]:
 
 class Tree:
     def __init__(self) -> None:
-        self.prompts: list[Prompt] = []
+        self.prompts: list[PromptNode] = []
         self.step_count = 0
 
     def attach(self, node: TreeNode) -> None:
@@ -154,27 +102,3 @@ class Tree:
 
 def _count_steps(node: TreeNode) -> int:
     return sum(isinstance(each, Step) for each in descendants([node]))
-
-
-class Branch(NamedTuple):
-    """A stretch of the tree with no fork in it."""
-
-    prompt: Prompt
-    depth: int
-    nodes: list[TreeNode]
-    surprisal_bits: float  # of all the steps from the prompt to its end
-
-
-def branches(tree: Tree) -> list[Branch]:
-    """Each prompt, and under it its stretches of steps, in reading order."""
-    found = []
-    waiting = [Branch(prompt, 0, [prompt], 0.0) for prompt in reversed(tree.prompts)]
-    while waiting:
-        found.append(branch := waiting.pop())
-        for child in reversed(branch.nodes[-1].children):
-            steps = [child]
-            while len(steps[-1].children) == 1:
-                steps.append(steps[-1].children[0])
-            bits = branch.surprisal_bits + sum(step.pick.score.surprisal_bits for step in steps)
-            waiting.append(Branch(branch.prompt, branch.depth + 1, list(steps), bits))
-    return found

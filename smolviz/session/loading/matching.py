@@ -1,17 +1,58 @@
-"""Keeps the text and the loaded model in agreement: tokens mean nothing to another model."""
+"""Keeps the text and the loaded model in agreement: tokens mean nothing to another model.
 
+From        When                                               To
+any         the user chooses a model that must be loaded       SWITCHING
+any         the text is the loaded model's, or can be made so  MATCHED, unless SWITCHING
+any         the text is another model's, which starts loading  WAITING, unless that is under way
+any         the text has steps from another revision           WAITING, with a failure
+SWITCHING   the model arrives, and takes the prompt            MATCHED; a stand-in keeps SWITCHING
+WAITING     the model arrives                                  as for a new text
+
+A load that fails leaves the state as it is, so that Retry means what the first try meant.
+"""
+
+from enum import Enum, auto
 from typing import TYPE_CHECKING
 
+from smolviz.analysis.transcript import ModelRecord, Prompt
 from smolviz.errors import SmolvizError
 from smolviz.model.engines.engine import Context, shared_length
 from smolviz.model.files.catalog import DEFAULT_MODEL, title_of
 from smolviz.session.history.edit_history import EditHistory
-from smolviz.session.history.tree import ModelRecord, Prompt
+from smolviz.session.history.tree import PromptNode
 from smolviz.session.loading.slot import Failure, ModelSlot
 from smolviz.text import whole_characters
 
 if TYPE_CHECKING:
     from smolviz.model.model import Model
+
+
+class State(Enum):
+    """Which of the two must give way."""
+
+    MATCHED = auto()
+    WAITING = auto()  # The model follows the text.
+    SWITCHING = auto()  # The text follows the model.
+
+
+class _Fit(Enum):
+    """How a prompt stands to the loaded model."""
+
+    SAME_FILES = auto()
+    ONLY_WORDS = auto()  # It names this model, and has no steps to be true to.
+    OTHER_REVISION = auto()
+    OTHER_MODEL = auto()
+
+
+def _fit(prompt: PromptNode, model: "Model | None") -> _Fit:
+    record = prompt.model
+    if model is None:
+        return _Fit.OTHER_MODEL
+    if record.vocabulary.size == model.tokenizer.size and model.is_revision(record.revision):
+        return _Fit.SAME_FILES
+    if record.name != model.name:
+        return _Fit.OTHER_MODEL
+    return _Fit.OTHER_REVISION if prompt.children else _Fit.ONLY_WORDS
 
 
 def _encode(model: "Model", text: str, chat: bool) -> tuple[Context, str]:
@@ -22,10 +63,10 @@ def _encode(model: "Model", text: str, chat: bool) -> tuple[Context, str]:
         return (), str(error)
 
 
-def adopt(history: EditHistory, new: Prompt, *, typed: bool = False) -> Prompt:
+def adopt(history: EditHistory, new: PromptNode, *, typed: bool = False) -> PromptNode:
     """The tree's own copy of this prompt, if it has one. Else this, with any scores known."""
 
-    def identity(prompt: Prompt) -> tuple[str, str, bool, Context]:
+    def identity(prompt: PromptNode) -> tuple[str, str, bool, Context]:
         return prompt.model.revision, prompt.text, prompt.chat, prompt.tokens
 
     for prompt in history.tree.prompts:
@@ -40,9 +81,10 @@ def adopt(history: EditHistory, new: Prompt, *, typed: bool = False) -> Prompt:
 
 
 class Matching:
+    """The state machine above. Its events are `choose`, `text_changed` and `model_arrived`."""
+
     def __init__(self, slot: ModelSlot) -> None:
-        # Normally the model follows the text. While the user switches, the text follows the model.
-        self.switching = False
+        self.state = State.WAITING
         self._slot = slot
 
     def is_live(self, prompt: Prompt) -> bool:
@@ -51,53 +93,64 @@ class Matching:
 
     def prompt_for(
         self, history: EditHistory, text: str, chat: bool, *, typed: bool = False
-    ) -> Prompt:
+    ) -> PromptNode:
         """A text in the loaded model's tokens, or with none while its own model is on the way."""
         model, current = self._slot.model, history.prompt
-        awaited = self._slot.loading and not self.switching and not self.is_live(current)
-        if model is None or awaited:
-            return Prompt(ModelRecord(current.model.name), whole_characters(text), chat)
+        if model is None or (self.state is State.WAITING and self._slot.loading):
+            return PromptNode(ModelRecord(current.model.name), whole_characters(text), chat)
         record = current.model if self.is_live(current) else ModelRecord.of(model)
         chat &= model.chat is not None
-        prompt = Prompt(record, whole_characters(text), chat, *_encode(model, text, chat))
+        prompt = PromptNode(record, whole_characters(text), chat, *_encode(model, text, chat))
         return adopt(history, prompt, typed=typed)
 
-    def retokenised(self, history: EditHistory) -> Prompt:
+    def retokenised(self, history: EditHistory) -> PromptNode:
         return self.prompt_for(history, history.prompt.text, history.prompt.chat)
 
-    def find_model(self, history: EditHistory) -> None:
-        """Have the model that made the current tokens loaded, if that needs no download."""
-        slot, model, prompt, record = (
-            self._slot,
-            self._slot.model,
-            history.prompt,
-            history.prompt.model,
-        )
-        same_size = model and record.vocabulary.size == model.tokenizer.size
-        if model and same_size and model.is_revision(record.revision):
-            record.revision, record.vocabulary = model.revision, model.tokenizer
-            if not prompt.tokens:  # A file does not record why.
-                prompt.hint = _encode(model, prompt.text, prompt.chat)[1]
-            if not self.switching:
-                slot.abandon()
-        elif model and record.name == model.name and not prompt.children:
-            slot.abandon()
-            history.stand_at(self.retokenised(history), rewrite=True)
-            self.find_model(history)
-        elif model and record.name == model.name:
-            message = f"This text was made with another revision of {title_of(record.name)}."
-            slot.fail(Failure(record.name, message))
-        elif not (slot.loading and (self.switching or slot.loading.name == record.name)):
-            self.switching = False
-            first_launch = record.name == DEFAULT_MODEL and not record.revision
-            slot.load(record.name, may_download=first_launch)
+    def choose(self, name: str, *, stand_in: bool = False) -> None:
+        """A stand-in serves until the model that is on its way arrives."""
+        slot, model = self._slot, self._slot.model
+        if stand_in:
+            self.state = State.SWITCHING
+            slot.load_stand_in(name)
+        elif model and model.name == name and not model.changed_on_disk():
+            self._stop_loading()
+        else:
+            self.state = State.SWITCHING
+            slot.load(name, may_download=True)
 
-    def carry_over(self, history: EditHistory) -> None:
-        """Give the text to a model that has just arrived, if it was waiting for one."""
+    def text_changed(self, history: EditHistory) -> None:
+        """Have the model that made the current tokens loaded, if that needs no download."""
+        slot, model, prompt = self._slot, self._slot.model, history.prompt
+        record = prompt.model
+        match _fit(prompt, model):
+            case _Fit.SAME_FILES if model:
+                record.revision, record.vocabulary = model.revision, model.tokenizer
+                if not prompt.tokens:  # A file does not record why.
+                    prompt.hint = _encode(model, prompt.text, prompt.chat)[1]
+                if self.state is State.WAITING:
+                    self._stop_loading()
+            case _Fit.ONLY_WORDS:
+                self._stop_loading()
+                history.stand_at(self.retokenised(history), rewrite=True)
+                self.text_changed(history)
+            case _Fit.OTHER_REVISION:
+                self.state = State.WAITING
+                message = f"This text was made with another revision of {title_of(record.name)}."
+                slot.fail(Failure(record.name, message))
+            case _Fit.OTHER_MODEL if not (self.state is State.SWITCHING and slot.loading):
+                self.state = State.WAITING
+                first_launch = record.name == DEFAULT_MODEL and not record.revision
+                slot.load(record.name, may_download=first_launch)
+
+    def model_arrived(self, history: EditHistory) -> None:
         prompt, model = history.prompt, self._slot.model
         assert model
-        if not model.is_revision(prompt.model.revision) and (self.switching or not prompt.tokens):
-            self.switching = True
+        takes_prompt = self.state is State.SWITCHING or not prompt.tokens
+        self.state = State.SWITCHING if self._slot.loading else State.MATCHED
+        if takes_prompt and not model.is_revision(prompt.model.revision):
             move = history.go_to if prompt.children else history.stand_at
             move(self.retokenised(history), rewrite=True)
-        self.switching = self._slot.loading is not None
+
+    def _stop_loading(self) -> None:
+        self.state = State.MATCHED
+        self._slot.abandon()

@@ -3,7 +3,7 @@
 import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,8 +12,10 @@ from smolviz.analysis.predictor import Predictor
 from smolviz.errors import Cancelled, NotDownloaded, SmolvizError
 from smolviz.model.files.catalog import title_of
 from smolviz.model.progress import Progress
-from smolviz.session.events import Callback, Mailbox
+from smolviz.session.events import Callback
 from smolviz.session.loading.memory import return_freed_memory
+from smolviz.session.threads.mailbox import Mailbox
+from smolviz.session.threads.worker import Worker
 
 if TYPE_CHECKING:
     from smolviz.model.model import Model
@@ -33,24 +35,23 @@ class Failure(NamedTuple):
     needs_download: bool = False
 
 
-def _free(holder: list[Predictor | None]) -> None:
-    """Let go of a model on another thread, once any pass that was using it has ended."""
-
-    def free() -> None:
-        time.sleep(0.3)
-        holder.clear()
+def _free(predictor: Predictor | None) -> Iterator[None]:
+    """A job for the worker, which is then in no pass. Letting go of a model takes a while."""
+    if predictor:
+        del predictor
         return_freed_memory()
-
-    if any(holder):
-        threading.Thread(target=free, name="loader", daemon=True).start()
+    yield
 
 
 class ModelSlot:
-    def __init__(self, mailbox: Mailbox, on_model: Callback, on_progress: Callback) -> None:
+    def __init__(
+        self, mailbox: Mailbox, worker: Worker, on_model: Callback, on_progress: Callback
+    ) -> None:
         self.predictor: Predictor | None = None
         self.loading: Loading | None = None
         self.failure: Failure | None = None
         self._mailbox = mailbox
+        self._worker = worker
         self._on_model = on_model
         self._on_progress = on_progress
         self._stand_in: Loading | None = None
@@ -91,8 +92,9 @@ class ModelSlot:
     def abandon(self) -> None:
         if self.loading:
             self.loading.cancelled = True
-        self.loading = self.failure = None
-        self._on_progress()
+        if self.loading or self.failure:
+            self.loading = self.failure = None
+            self._on_progress()
 
     def _start(self, name: str, may_download: bool) -> Loading:
         loading = Loading(name)
@@ -101,18 +103,15 @@ class ModelSlot:
         return loading
 
     def _work(self, loading: Loading, may_download: bool) -> None:
-        last_told = 0.0
+        activity, last_told = loading.progress.activity, 0.0
 
         def report(progress: Progress) -> None:
-            nonlocal last_told
+            nonlocal activity, last_told
             if loading.cancelled:
                 raise Cancelled
-            is_news = progress.activity != loading.progress.activity
-            loading.progress = progress
-            loading.is_slow |= is_news
-            if is_news or time.monotonic() - last_told > 0.05:
-                last_told = time.monotonic()
-                self._mailbox.post(self._on_progress)
+            if progress.activity != activity or time.monotonic() - last_told > 0.05:
+                activity, last_told = progress.activity, time.monotonic()
+                self._mailbox.post(partial(self._advance, loading, progress))
 
         outcome: Callable[[], None]
         try:
@@ -124,18 +123,23 @@ class ModelSlot:
             outcome = partial(self._give_up, loading, error)
         self._mailbox.post(outcome)
 
+    def _advance(self, loading: Loading, progress: Progress) -> None:
+        loading.is_slow |= progress.activity != loading.progress.activity
+        loading.progress = progress
+        self._on_progress()
+
     def _arrive(self, loading: Loading, predictor: Predictor) -> None:
         if loading is self.loading:
             self.loading = None
         elif loading is not self._stand_in or self.predictor:
             return
-        old, self.predictor = [self.predictor], predictor
+        freeing, self.predictor = _free(self.predictor), predictor
         self._on_model()
-        _free(old)
+        self._worker.submit("freeing", freeing)
 
     def unload(self) -> None:
-        old, self.predictor = [self.predictor], None
-        _free(old)
+        freeing, self.predictor = _free(self.predictor), None
+        self._worker.submit("freeing", freeing)
 
     def _give_up(self, loading: Loading, error: Exception) -> None:
         if loading is self.loading:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from smolviz.analysis.transcript import ModelRecord, Prompt
 from smolviz.session.history.edit_history import EditHistory
 from smolviz.session.history.experiment import Experiment
-from smolviz.session.history.tree import ModelRecord, Prompt, Step, TreeNode, descendants
+from smolviz.session.history.tree import PromptNode, Step, TreeNode, descendants
 from smolviz.session.history.workspace import Workspace
 from smolviz.session.saving.lesson_file import Lesson
 from smolviz.session.view import NAVIGATION
@@ -36,7 +37,7 @@ class Contents:
         if self.lesson and index < len(self.lesson.pages):
             self.page, page = index, self.lesson.pages[index]
             if index not in self.workspaces:
-                history = EditHistory(Prompt(ModelRecord(page.model), page.prompt, page.chat))
+                history = EditHistory(PromptNode(ModelRecord(page.model), page.prompt, page.chat))
                 self.workspaces[index] = Workspace(
                     history, page.settings, page.view, needs_setup=True
                 )
@@ -62,7 +63,10 @@ class PageSnapshot:
             each: [RunState(len(run.picks), run.finished) for run in each.runs]
             for each in workspace.experiments
         }
-        self.prompts = [*history.tree.prompts, *(each.start.prompt for each in self.experiments)]
+        self.prompts: list[Prompt] = [
+            *history.tree.prompts,
+            *(each.start.prompt for each in self.experiments),
+        ]
 
     @cached_property
     def own_nodes(self) -> list[TreeNode]:

@@ -1,32 +1,29 @@
 """The work that the window has open: the user's own and, in front of it, perhaps a lesson."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from smolviz.errors import SmolvizError
+from smolviz.analysis.transcript import ModelRecord
 from smolviz.sampling.settings import Settings
-from smolviz.session.events import Callback, Change, Timer
+from smolviz.session.events import Callback, Change
 from smolviz.session.examples import FIRST_PROMPT
 from smolviz.session.history.edit_history import EditHistory
-from smolviz.session.history.tree import ModelRecord, Prompt
+from smolviz.session.history.tree import PromptNode
 from smolviz.session.history.workspace import Workspace
 from smolviz.session.notices import CURRENT_PROMPT
 from smolviz.session.saving import earlier_work
-from smolviz.session.saving.contents import Contents, Snapshot
-from smolviz.session.saving.document import Document, InUse
-from smolviz.session.saving.journal import Journal, autosave_folder, journals
-from smolviz.session.saving.lesson_file import read_lesson
+from smolviz.session.saving.autosaver import Autosaver
+from smolviz.session.saving.contents import Contents
+from smolviz.session.saving.document import Document
+from smolviz.session.saving.finding import find_file, find_lesson, last_work, lesson_beside
+from smolviz.session.saving.journal import Journal
 from smolviz.session.session import Session
 from smolviz.session.threads.disk import DiskThread
 from smolviz.session.view import View
 from smolviz.text import Decoded, read_prompt
 
 OTHER_VERSION = "other version"  # a notice's subject
-_AUTOSAVE_SECONDS = 1.0
-_RETRY_SECONDS = 3.0
-_KEPT = Change.TEXT | Change.SETTINGS | Change.SCORES | Change.VIEW | Change.RUNS | Change.SELECTION
 
 
 class Documents:
@@ -38,9 +35,7 @@ class Documents:
         self._disk = disk
         self._own = Document.new(Contents({0: session.workspace}))
         self._lesson: Document | None = None
-        self._failures: dict[Document, str] = {}
-        self._timer = Timer(session.mailbox, self._autosave)
-        session.listen(_KEPT, self._autosave_soon)
+        self._autosaver = Autosaver(session, disk, lambda: self._open)
 
     @property
     def current(self) -> Document:
@@ -67,56 +62,31 @@ class Documents:
         opened = None
         if file:
             with self._notices.attempt("open"):
-                opened = _open_file(file, self._view)
+                opened = find_file(file, self._view)
         if opened and not opened.contents.lesson:
             self._own, lesson = opened, None
         else:
-            self._own = self._resume() or self._blank(model)
-            lesson = opened or (self._resume_lesson(self._own) if resume_lesson else None)
+            self._own = last_work(self._view, self._notices) or self._blank(model)
+            lesson = opened
+            if resume_lesson and not opened:
+                lesson = lesson_beside(self._own, self._view, self._notices)
         self._show(self._own, lesson)
         self._disk.run("tidy", earlier_work.tidy)
 
-    def _resume(self) -> Document | None:
-        for journal in journals():
-            if (summary := journal.summary()) and summary.lesson_digest:
-                continue
-            try:
-                document = Document.recover(journal, self._view)
-            except InUse:
-                continue
-            except SmolvizError as error:
-                self._notices.show("open", f"Your last work could not be brought back. {error}")
-                return None
-            if not document.contents.lesson:
-                return document
-            journal.release()  # A crash cut its summary off.
-        return None
-
-    def _resume_lesson(self, own: Document) -> Document | None:
-        path = autosave_folder() / Path(own.lesson_autosave).name
-        try:
-            return Document.recover(Journal(path), self._view) if path.is_file() else None
-        except InUse:
-            return None
-        except SmolvizError as error:
-            self._notices.show("open", f"Your lesson could not be brought back. {error}")
-            return None
-
     def _blank(self, model: str) -> Document:
-        history = EditHistory(Prompt(ModelRecord(model), FIRST_PROMPT))
+        history = EditHistory(PromptNode(ModelRecord(model), FIRST_PROMPT))
         workspace = Workspace(history, Settings(seed=self._session.settings.seed), self._view)
         return Document.new(Contents({0: workspace}))
 
     def at_risk(self) -> list[str]:
         """Autosave now, and wait. Returns what has gone wrong, if closing would lose anything."""
         reasons: list[str] = []
-        self._write(self._open, reasons.append)
+        self._autosaver.write(self._open, reasons.append)
         return [*self._disk.drain(), *filter(None, reasons)]
 
     def close(self) -> None:
-        self._timer.stop()
         for document in self._open:
-            self._close(document, resumable=True)
+            self._autosaver.close(document, resumable=True)
 
     # Changing what is open
 
@@ -126,7 +96,7 @@ class Documents:
         self._replace(self._blank(name))
 
     def open(self, path: Path) -> None:
-        self._disk.run("open", partial(_open_file, path, self._view), self._replace)
+        self._disk.run("open", partial(find_file, path, self._view), self._replace)
 
     def recover(self, path: Path) -> None:
         self._disk.run("open", partial(Document.recover, Journal(path), self._view), self._replace)
@@ -135,24 +105,13 @@ class Documents:
         """It opens as it was left, unless that work has a file, which may be somebody else's."""
         showing = None if self.path else self.current.contents.lesson
 
-        def find() -> Document | None:
-            lesson = read_lesson(path)
-            if lesson == showing:
-                return None
-            for journal in earlier_work.for_lesson(lesson.digest):
-                with suppress(SmolvizError):  # If it is damaged, Earlier work says so.
-                    return Document.recover(journal, View())
-            document = Document.new(Contents.of_lesson(lesson))
-            document.caveat = lesson.caveat
-            return document
-
         def show(found: Document | None) -> None:
             if found:
                 self._replace(found)
             else:
                 self.turn_to(0)
 
-        self._disk.run("open", find, show)
+        self._disk.run("open", partial(find_lesson, path, showing), show)
 
     def leave_lesson(self, *, back_to_start: bool = False) -> None:
         def leave() -> None:
@@ -194,19 +153,19 @@ class Documents:
             else:
                 go_on()
 
-        self._write(leaving, decide)
+        self._autosaver.write(leaving, decide)
 
     def _show(self, own: Document, lesson: Document | None) -> None:
         for document in self._open:
             if document not in (own, lesson):
-                self._close(document, resumable=False)
+                self._autosaver.close(document, resumable=False)
         self._own, self._lesson = own, lesson
         own.lesson_autosave = lesson.journal.path.name if lesson else ""
         for subject in ("save", "saved", OTHER_VERSION):
             self._notices.clear(subject)
         self.turn_to(self.current.contents.page)
         self._session.emit(Change.FILE)
-        self._say_failure()
+        self._autosaver.say_failure()
         for document in self._open:
             self._notices.show("open", document.caveat, "caveat")
             if document.has_other_version and document.path:
@@ -214,17 +173,7 @@ class Documents:
                 self._notices.show(OTHER_VERSION, text, "caveat")
             document.caveat, document.has_other_version = "", False
         if lesson:
-            self._write([own])
-
-    def _close(self, document: Document, *, resumable: bool) -> None:
-        self._failures.pop(document, None)
-        snapshot = document.snapshot()
-
-        def close() -> None:
-            with suppress(SmolvizError, OSError):  # The user has been asked about that.
-                document.close(snapshot, resumable=resumable)
-
-        self._disk.run("close", close)
+            self._autosaver.write([own])
 
     # Saving
 
@@ -235,59 +184,7 @@ class Documents:
         def finish(_: None) -> None:
             self._notices.replace("saved", f"Saved {path.name}", "confirmation")
             self._session.emit(Change.FILE)
-            self._autosave_soon()
+            self._autosaver.start()
 
         save = partial(document.save, document.snapshot(), path.absolute(), overwrite=replace)
         self._disk.run("save", save, finish)
-
-    def _autosave_soon(self) -> None:
-        if not self._timer.running:
-            self._timer.start(_AUTOSAVE_SECONDS)
-
-    def _autosave(self) -> None:
-        self._write([each for each in self._open if each is self.current or each in self._failures])
-
-    def _write(
-        self, documents: list[Document], then: Callable[[str], object] | None = None
-    ) -> None:
-        """`then` gets the reason, if a failure leaves work that is nowhere else."""
-        snapshots: dict[Document, Snapshot] = {each: each.snapshot() for each in documents}
-        failures: dict[Document, str] = {}
-        was_edited = self.current.edited
-
-        def write() -> str:
-            reason = ""
-            for document, snapshot in snapshots.items():
-                try:
-                    document.autosave(snapshot)
-                except SmolvizError as error:
-                    failures[document] = str(error)
-                    reason = str(error) if then and document.needs_autosave(snapshot) else reason
-            return reason
-
-        def finish(reason: str) -> None:
-            untried = {each: why for each, why in self._failures.items() if each not in snapshots}
-            self._failures = untried | {
-                each: failures[each] for each in self._open if each in failures
-            }
-            self._say_failure()
-            if self.current.edited and not was_edited:
-                self._notices.clear("saved")
-            self._session.emit(Change.FILE)
-            if self._failures and not self._timer.running:
-                self._timer.start(_RETRY_SECONDS)
-            if then:
-                then(reason)
-
-        self._disk.run("autosave job", write, finish)
-
-    def _say_failure(self) -> None:
-        failure = next(iter(self._failures.values()), "")
-        advice = f"{failure} Use File > Save to keep it elsewhere."
-        self._notices.replace("autosave", advice if failure else "", "alarm")
-
-
-def _open_file(path: Path, view: View) -> Document:
-    document = Document.open(path, view)
-    document.has_other_version = earlier_work.has_changes_to(path.absolute())
-    return document

@@ -200,9 +200,9 @@ def _update(file: BinaryIO, written: _Written, snapshot: Snapshot, summary: sche
                 some = new[first : first + _STEPS_PER_LINE]
                 append(None, Writer(snapshot).steps(prompt, some).line())
         for experiment, states in page.experiments.items():
-            prompt = experiment.start.prompt
-            if not stale.pop(key := (prompt, snapshot.scored[prompt]), None):
-                append(key, Writer(snapshot).experiment(number, experiment).line())
+            version = experiment, snapshot.scored[experiment.start.prompt]
+            if not stale.pop(version, None):
+                append(version, Writer(snapshot).experiment(number, experiment).line())
             for index, state in enumerate(states):
                 if (first := written.run_lengths.get((experiment, index), 0)) < state.length:
                     append(None, Writer(snapshot).run(experiment, index, first, state).line())

@@ -6,8 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, NamedTuple, TypeVar
 
 from smolviz.errors import SmolvizError
-from smolviz.session.events import Mailbox
 from smolviz.session.notices import Notices
+from smolviz.session.threads.mailbox import Mailbox
 
 Result = TypeVar("Result")
 

@@ -13,14 +13,16 @@ class Request:
     def __init__(self, worker: Worker, channel: Channel, on_news: Callback) -> None:
         self.cached: CachedPrediction | None = None
         self.progress: Progress | None = None
+        self.is_first = False  # Whatever is on screen from before belongs to other work.
         self._worker = worker
         self._channel: Channel = channel
         self._on_news = on_news
 
-    def ask(self, predictor: Predictor | None, context: Context) -> None:
+    def ask(self, predictor: Predictor | None, context: Context, *, afresh: bool = False) -> None:
         """Drop the old prediction at once, so that nothing can be drawn from a stale one."""
         self.cached = predictor.known(context) if predictor else None
         self.progress = None
+        self.is_first = (afresh or self.is_first) and not self.cached
         if predictor and context and not self.cached:
             self._worker.submit(self._channel, predictor.predicting(context), self._receive)
         else:
@@ -31,7 +33,7 @@ class Request:
 
     def _receive(self, item: Progress | CachedPrediction) -> None:
         if isinstance(item, CachedPrediction):
-            self.cached, self.progress = item, None
+            self.cached, self.progress, self.is_first = item, None, False
         else:
             self.progress = item
         self._on_news()

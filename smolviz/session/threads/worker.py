@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, TypeVar, get_args
 
-from smolviz.session.events import Mailbox
+from smolviz.model.progress import Progress
+from smolviz.session.threads.mailbox import Mailbox
 
 # Most urgent first. A job yields after each pass, so an urgent one waits for one pass at most.
 Channel = Literal[
@@ -15,6 +16,7 @@ Channel = Literal[
     "next",
     "selected",
     "compare",
+    "freeing",
     "play",
     "ahead",
     "timing",
@@ -25,22 +27,26 @@ Channel = Literal[
     "scoring",
 ]
 Item = TypeVar("Item")
-_BETWEEN_HANDFULS = 0.2  # Painting more often only takes cores away from the model.
+_BETWEEN_BATCHES = 0.2  # Painting more often only takes cores away from the model.
 
 
 def batched(items: Iterator[Item | None]) -> Iterator[list[Item] | None]:
     """Hand over a stream a few times a second. An item waits until the one after it is made."""
-    handful: list[Item] = []
-    due = time.monotonic() + _BETWEEN_HANDFULS
+    batch: list[Item] = []
+    due = time.monotonic() + _BETWEEN_BATCHES
     for item in items:
-        if item is not None and handful and time.monotonic() >= due:
-            yield handful
-            handful, due = [], time.monotonic() + _BETWEEN_HANDFULS
+        if item is not None and batch and time.monotonic() >= due:
+            yield batch
+            batch, due = [], time.monotonic() + _BETWEEN_BATCHES
         else:
             yield None
         if item is not None:
-            handful.append(item)
-    yield handful or None
+            batch.append(item)
+    yield batch or None
+
+
+def without_progress(items: Iterator[Progress | Item]) -> Iterator[Item | None]:
+    return (None if isinstance(item, Progress) else item for item in items)
 
 
 @dataclass(eq=False)

@@ -1,208 +1,195 @@
 """The horizontal bar chart that most views use. Its items are made once and updated in place."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import (
-    QBrush,
-    QColor,
-    QHelpEvent,
-    QKeyEvent,
-    QMouseEvent,
-    QPainter,
-    QPaintEvent,
-    QPen,
-    QPixmap,
-)
-from PySide6.QtWidgets import QGraphicsScene, QToolTip
+from PySide6.QtCore import QEvent, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtWidgets import QToolTip
 
-from smolviz.ui.charts.bar_layout import Bar, BarLayout, Content
+from smolviz.ui.charts.bar_content import Bar, Content
+from smolviz.ui.charts.bar_labels import BarLabels
+from smolviz.ui.charts.plot import Plot
 from smolviz.ui.shield import shielded
+from smolviz.ui.theme.colours import blend
 from smolviz.ui.theme.theme import Theme
-from smolviz.ui.widgets.basics import ENTER_KEYS, tooltip
+from smolviz.ui.widgets.accessibility import announce
+from smolviz.ui.widgets.buttons import ENTER_KEYS, key_direction
+from smolviz.ui.widgets.text import tooltip
 
-_EVERYWHERE = QRectF(0, 0, 100_000, 100_000)
-
-
-class _Bars(pg.BarGraphItem):
-    def __init__(self, theme: Theme) -> None:
-        self._no_pen = QPen(Qt.PenStyle.NoPen)
-        super().__init__(x0=[0], width=[0], y0=[0], height=[0], pen=self._no_pen)
-        self._placed: BarLayout | None = None
-        self._radius = theme.px(3)
-        colours = {"picked": theme.pick, "pinned": theme.second, "plain": theme.accent}
-        colours |= {"removed": theme.faint, "others": theme.faint}
-        self._fills = {kind: QBrush(colour) for kind, colour in colours.items()}
-        self._roundings = {kind: self._rounding(colour) for kind, colour in colours.items()}
-
-    def _rounding(self, colour: QColor) -> QPen:
-        pen = QPen(colour, 2 * self._radius)
-        pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
-        return pen
-
-    def boundingRect(self) -> QRectF:
-        """Working out the true bounds takes longer than painting the bars."""
-        return _EVERYWHERE
-
-    def place(self, layout: BarLayout) -> None:
-        if layout is self._placed:
-            return
-        self._placed, bars = layout, layout.content.bars
-        shapes, pens = [], []
-        for bar, (left, top, length, thickness) in zip(bars, layout.boxes(), strict=True):
-            # The pen rounds the corners, so the rectangle is smaller by its width.
-            inset = self._radius if length > 3 * self._radius else 0
-            shapes.append((left + inset, top + inset, length - 2 * inset, thickness - 2 * inset))
-            pens.append(self._roundings[bar.kind] if inset else self._no_pen)
-        self.setVisible(bool(bars))
-        if bars:
-            x0, y0, width, height = zip(*shapes, strict=True)
-            brushes = [self._fills[bar.kind] for bar in bars]
-            self.setOpts(x0=x0, y0=y0, width=width, height=height, pens=pens, brushes=brushes)
+_DECADES = 6
+_AXIS_HEIGHT = 20
+_LEAST_ROW = 17
+_NO_PEN = QPen(Qt.PenStyle.NoPen)
 
 
 @shielded
-class _Text(pg.GraphicsObject):
-    """Everything but the bars. pyqtgraph's own text items would read a token as HTML."""
-
-    def __init__(self, paint: Callable[[QPainter], None]) -> None:
-        super().__init__()
-        self._paint = paint
-
-    def boundingRect(self) -> QRectF:
-        return _EVERYWHERE
-
-    def paint(self, painter: QPainter, *_: Any) -> None:
-        self._paint(painter)
-
-
-@shielded
-class BarChart(pg.GraphicsView):
-    """Its scene is measured in pixels. Put it in a scroll area if it may have many rows."""
+class BarChart(Plot):
+    """Row i is from y = i to i + 1. Put it in a scroll area if it may have many rows."""
 
     chosen = Signal(int)
     hovered = Signal(object)
 
-    def __init__(self, theme: Theme, *, tokens: bool = True, value_room: int = 64) -> None:
-        super().__init__(background=theme.card)
-        self._theme = theme
-        self._options = tokens, value_room
-        self._layout = self._lay_out(Content())
-        self._prepared: tuple[BarLayout, QPixmap] | None = None
+    def __init__(self, theme: Theme, *, tokens: bool = True) -> None:
+        self.content = Content()
+        super().__init__(theme, "", "")
+        self._frame: object = None
+        self._row_height = 1.0
         self._pointed: int | None = None
-        self._exposed = _EVERYWHERE
-        self._bars = _Bars(theme)
-        self._text = _Text(lambda painter: self._layout.paint(painter, self._exposed))
-        self.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
-        self.addItem(self._bars)
-        self.addItem(self._text)
+        self.bar_item, self._references = (
+            pg.BarGraphItem(x0=[], x1=[], y0=[], height=[], pen=_NO_PEN) for _ in range(2)
+        )
+        self._ranges = pg.ErrorBarItem(pen=pg.mkPen(theme.ink, width=theme.px(1.5)))
+        self._labels = BarLabels(theme, tokens)
+        plot = self.plotItem
+        for item in (self._references, self.bar_item, self._ranges):
+            plot.vb.addItem(item, ignoreBounds=True)
+        self.scene().addItem(self._labels)
+        plot.invertY()
+        plot.showAxes((False, True, False, False), showValues=(False, True, False, False))
+        plot.getAxis("top").setStyle(hideOverlappingLabels=theme.px(20), tickTextOffset=1)
+        plot.vb.sigResized.connect(self._place_labels)
         self.setRenderHint(QPainter.RenderHint.Antialiasing)
-        # It asks for its own paint. The scene would ask for a second.
-        self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)
-        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.setAcceptDrops(False)
-        self.setMinimumWidth(theme.px(120))
+        self.setMinimumWidth(theme.px(200))
 
     @property
     def bars(self) -> Sequence[Bar]:
-        return self._layout.content.bars
-
-    @property
-    def placeholder(self) -> str:
-        return self._layout.content.placeholder
-
-    def sizeHint(self) -> QSize:
-        return QSize(self.minimumSize())
+        return self.content.bars
 
     def row_rect(self, index: int) -> QRectF:
-        return self._layout.row_rect(index)
+        top = self.plotItem.vb.geometry().top() + index * self._row_height
+        return QRectF(0, top, self.width(), self._row_height)
+
+    def read_out(self) -> str:
+        return ". ".join(map(self.content.spoken, self.bars)) or self.content.placeholder
 
     # Content
-
-    def show_bars(
-        self, bars: Sequence[Bar], *, log: bool = False, headings: tuple[str, ...] = ()
-    ) -> None:
-        self.show_content(Content(bars, log, headings))
 
     def show_nothing(self, why: str) -> None:
         self.show_content(Content(placeholder=why))
 
     def show_content(self, content: Content) -> None:
-        if content != self._layout.content:
-            ready = self._prepared[0] if self._prepared else None
-            self._use(ready if ready and ready.content == content else self._lay_out(content))
+        if content != self.content:
+            self.content = content
+            self.setMinimumHeight(self._theme.px(_AXIS_HEIGHT + _LEAST_ROW * len(self.bars)))
+            self._plot()
+            self._fit()
 
-    def prepare(self, content: Content) -> None:
-        """Paint, out of sight, what will probably be shown next."""
-        shown = self._layout, self._pointed
-        self._layout, self._pointed = self._lay_out(content), None
-        try:
-            self._prepared = self._layout, self.viewport().grab()
-        finally:
-            self._layout, self._pointed = shown
+    def _x(self, share: float) -> float:
+        """A value's place on the axis."""
+        if self.content.axis == "log":
+            return max(math.log10(share), -_DECADES) if share > 0 else -_DECADES
+        return max(share, 0)
 
-    def _lay_out(self, content: Content) -> BarLayout:
-        return BarLayout(self._theme, content, self.size(), *self._options)
+    def _plot(self) -> None:
+        theme, bars, start = self._theme, self.bars, self._x(0)
+        colours = {"picked": theme.pick, "pinned": theme.second, "plain": theme.accent}
+        paired = any(bar.reference is not None for bar in bars)
+        usual = blend(theme.card, theme.accent, 0.45) if paired else theme.faint
+        fills = [colours.get(bar.kind, usual) for bar in bars]
+        self._set_bars(
+            self.bar_item, [bar.share for bar in bars], fills, 0.14, 0.52 + 0.2 * (not paired)
+        )
+        references = [bar.reference or 0 for bar in bars if paired]
+        self._set_bars(self._references, references, [theme.faint] * len(references), 0.78, 0.08)
+        ranges = [(row + 0.4, *bar.likely) for row, bar in enumerate(bars) if bar.likely]
+        self._ranges.setVisible(bool(ranges))
+        if ranges:
+            y, low, high = np.array(ranges).T
+            self._ranges.setData(x=low, y=y, left=start, right=high - low, beam=0.25)
 
-    def _use(self, layout: BarLayout) -> None:
-        left, self._layout = layout.differs_from(self._layout), layout
-        self.viewport().update(left, 0, self.width(), self.height())
-        self.setMinimumHeight(layout.least_height)
+    def _set_bars(
+        self, item: Any, shares: list[float], fills: list[QColor], top: float, thickness: float
+    ) -> None:
+        """An outline keeps any value above 0 from being too thin to see."""
+        item.setVisible(bool(shares))
+        if shares:
+            pens = [
+                QPen(fill, 2, j=Qt.PenJoinStyle.RoundJoin) if share > 0 else _NO_PEN
+                for share, fill in zip(shares, fills, strict=True)
+            ]
+            for pen in pens:
+                pen.setCosmetic(True)
+            ends, rows = list(map(self._x, shares)), np.arange(len(shares)) + top
+            item.setOpts(
+                x0=self._x(0), x1=ends, y0=rows, height=thickness, pens=pens, brushes=fills
+            )
+
+    def _fit(self) -> None:
+        theme, plot, content = self._theme, self.plotItem, self.content
+        plot.setVisible(bool(self.bars))
+        self._labels.resize(self.width(), self.height())
+        has_headings = content.axis != "none" or content.headings
+        above = theme.px(_AXIS_HEIGHT) if has_headings else 0
+        room = max(1, self.height() - above - 1)
+        tallest = max(theme.px(44), self.width() / 14)
+        self._row_height = min(tallest, room / max(1, len(self.bars)))
+        self._labels.measure(content, self._row_height)
+        left = self._labels.width_needed
+        frame = self.size(), left, above, self._row_height, content.axis, content.top
+        if frame != self._frame and self.bars:
+            self._frame = frame
+            axis, span = plot.getAxis("top"), self.width() - left - theme.px(16)
+            axis.setVisible(content.axis != "none")
+            axis.setHeight(above)
+            axis.setTicks([self._ticks(span / theme.zoom)])
+            top = above if content.axis == "none" else 0
+            plot.layout.setContentsMargins(left, top, theme.px(16), 1)
+            x_range = self._x(0), self._x(content.top)
+            plot.setRange(xRange=x_range, yRange=(0, room / self._row_height), padding=0)
+            plot.layout.activate()
+        self._place_labels()
+
+    def _ticks(self, span: float) -> list[tuple[float, str]]:
+        top = self.content.top
+        if self.content.axis == "log":
+            powers = (-6, -4, -2, 0) if span > 220 else (-4, -2, 0) if span > 130 else (-4, 0)
+            return [(power, f"{10.0 ** (power + 2):g}%") for power in powers]
+        count = 4 if span > 320 else 2 if span > 90 else 1
+        shares = [top * index / count for index in range(count + 1)]
+        is_percent = self.content.axis == "percent"
+        return [
+            (each, f"{each * 100:g}%" if is_percent and each else f"{each:g}") for each in shares
+        ]
+
+    def _place_labels(self) -> None:
+        area, start, end = self.plotItem.vb.geometry(), self._x(0), self._x(self.content.top)
+
+        def pixel(share: float) -> float:
+            return float(area.left() + area.width() * (self._x(share) - start) / (end - start))
+
+        ends = [
+            (pixel(bar.share), pixel(max(bar.share, bar.reference or 0, *(bar.likely or ()))))
+            for bar in self.bars
+        ]
+        self._labels.place(list(map(self.row_rect, range(len(ends)))), ends)
 
     def resizeEvent(self, event: Any) -> None:
         super().resizeEvent(event)
-        if event is not None:
-            self._prepared = None
-            self._use(self._lay_out(self._layout.content))
-
-    # Painting
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        layout, picture = self._prepared or (None, None)
-        fits_screen = picture and picture.devicePixelRatio() == self.devicePixelRatio()
-        if picture and fits_screen and layout is self._layout:
-            with QPainter(self.viewport()) as painter:
-                painter.drawPixmap(0, 0, picture)
-        else:
-            self._exposed = QRectF(event.rect())
-            self._bars.place(self._layout)
-            super().paintEvent(event)
-        self._outline_pointed()
-
-    def _outline_pointed(self) -> None:
-        if self._pointed is not None and self._key_at(self._pointed) is not None:
-            theme, rect = self._theme, self.row_rect(self._pointed)
-            with QPainter(self.viewport()) as painter:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                painter.setPen(QPen(theme.accent, 1))
-                painter.drawRoundedRect(
-                    rect.adjusted(0.5, 0.5, -0.5, -0.5), theme.px(5), theme.px(5)
-                )
-
-    def figure_size(self) -> QSize:
-        return QSize(self.size())
-
-    def paint_figure(self, painter: QPainter) -> None:
-        self._exposed = area = QRectF(self.rect())
-        self._bars.place(self._layout)
-        self.scene().render(painter, area, area)
+        if event is not None:  # pyqtgraph calls it with None while it is being built.
+            self._fit()
 
     # Input
+
+    def _index_at(self, y: float) -> int | None:
+        index = math.floor((y - self.row_rect(0).top()) / self._row_height)
+        return index if 0 <= index < len(self.bars) else None
 
     def _key_at(self, index: int | None) -> int | None:
         return self.bars[index].key if index is not None and index < len(self.bars) else None
 
-    def _point_at(self, index: int | None) -> None:
+    def _point_at(self, index: int | None, *, by_key: bool = False) -> None:
         if index != self._pointed:
-            self._pointed = index
-            key = self._key_at(index)
+            self._pointed, key = index, self._key_at(index)
             shapes = Qt.CursorShape
             self.viewport().setCursor(
                 shapes.ArrowCursor if key is None else shapes.PointingHandCursor
             )
-            self.viewport().update()
+            self._labels.pointed = index if by_key or key is not None else None
+            self._labels.update()
             self.hovered.emit(key)
 
     def _choose(self, index: int | None) -> None:
@@ -210,14 +197,14 @@ class BarChart(pg.GraphicsView):
             self.chosen.emit(key)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._point_at(self._layout.index_at(event.position().y()))
+        self._point_at(self._index_at(event.position().y()))
 
     def leaveEvent(self, event: QEvent) -> None:
         self._point_at(None)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
-            self._choose(self._layout.index_at(event.position().y()))
+            self._choose(self._index_at(event.position().y()))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         event.accept()
@@ -225,14 +212,11 @@ class BarChart(pg.GraphicsView):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         event.accept()  # Its first click already chose, and other bars may be there by now.
 
-    def wheelEvent(self, event: QEvent) -> None:
-        event.ignore()
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        move = (event.key() == Qt.Key.Key_Down) - (event.key() == Qt.Key.Key_Up)
-        if move and self.bars:
+        if (move := key_direction(event)) and self.bars:
             start = -1 if self._pointed is None else self._pointed
-            self._point_at(min(max(start + move, 0), len(self.bars) - 1))
+            self._point_at(index := min(max(start + move, 0), len(self.bars) - 1), by_key=True)
+            announce(self, self.content.spoken(self.bars[index]))
         elif event.key() in ENTER_KEYS:
             self._choose(self._pointed)
         else:
@@ -240,8 +224,8 @@ class BarChart(pg.GraphicsView):
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
-            index = self._layout.index_at(event.pos().y())
-            tip = "" if index is None else str(self.bars[index].tip)
+            index = self._index_at(event.pos().y())
+            tip = "" if index is None else self.bars[index].tip
             QToolTip.showText(event.globalPos(), tooltip(tip) or self.toolTip(), self)
             return True
         return bool(super().viewportEvent(event))

@@ -6,7 +6,9 @@ from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 from smolviz import __version__
 from smolviz.paths import RESOURCES, cache_dir, data_dir
 from smolviz.ui.theme.theme import Theme
-from smolviz.ui.widgets.basics import Button, chooser, column, described, label, row
+from smolviz.ui.widgets.buttons import Button, chooser
+from smolviz.ui.widgets.layouts import column, row
+from smolviz.ui.widgets.text import described, label
 
 
 class About(QDialog):

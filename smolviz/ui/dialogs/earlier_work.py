@@ -12,9 +12,11 @@ from smolviz.session.saving import earlier_work
 from smolviz.session.saving.document import file_of
 from smolviz.session.saving.documents import OTHER_VERSION
 from smolviz.session.saving.earlier_work import Entry
+from smolviz.ui.context import PanelContext
 from smolviz.ui.dialogs.question import Question
-from smolviz.ui.panels.panel import PanelContext
-from smolviz.ui.widgets.basics import Button, column, described, label, row, tooltip
+from smolviz.ui.widgets.buttons import Button
+from smolviz.ui.widgets.layouts import column, row
+from smolviz.ui.widgets.text import described, label, tooltip
 
 _ABOUT = (
     "Work that is in no file stays here until you delete it. "

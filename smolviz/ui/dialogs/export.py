@@ -5,9 +5,11 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QRadioButton, QWidget
 
 from smolviz.analysis.tables import Layout
 from smolviz.session.history.tree import transcript
+from smolviz.ui.context import PanelContext
 from smolviz.ui.dialogs.files import SEPARATORS, ask_to_export, usual_separators
-from smolviz.ui.panels.panel import PanelContext
-from smolviz.ui.widgets.basics import Button, chooser, column, described, label, row
+from smolviz.ui.widgets.buttons import Button, chooser
+from smolviz.ui.widgets.layouts import column, row
+from smolviz.ui.widgets.text import described, label
 
 
 class ExportDialog(QDialog):

@@ -6,9 +6,10 @@ from pathlib import Path
 from PySide6.QtCore import QLocale, Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from smolviz.analysis.tables import Separators, Table
-from smolviz.session.history.tree import Prompt
-from smolviz.ui.panels.panel import PanelContext
+from smolviz.analysis.csv_output import Separators
+from smolviz.analysis.table import Table
+from smolviz.analysis.transcript import Prompt
+from smolviz.ui.context import PanelContext
 
 Then = Callable[[Path], object]
 SEPARATORS: dict[Separators, str] = {

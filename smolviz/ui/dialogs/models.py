@@ -7,12 +7,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from smolviz.formatting import file_size
-from smolviz.model.files.cache import StoredModel, free_space, inventory
+from smolviz.model.files.inventory import StoredModel, free_space, inventory
 from smolviz.model.files.source import canonical
 from smolviz.session.loading.slot import ModelSlot
+from smolviz.ui.context import PanelContext
 from smolviz.ui.dialogs.files import ask_to_open
-from smolviz.ui.panels.panel import PanelContext
-from smolviz.ui.widgets.basics import Button, column, described, label, row
+from smolviz.ui.widgets.buttons import Button
+from smolviz.ui.widgets.layouts import column, row
+from smolviz.ui.widgets.text import described, label
 
 
 class ModelPicker(QDialog):

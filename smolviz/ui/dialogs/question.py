@@ -6,7 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
 from smolviz.ui.theme.theme import Theme
-from smolviz.ui.widgets.basics import Button, column, label, row
+from smolviz.ui.widgets.buttons import Button
+from smolviz.ui.widgets.layouts import column, row
+from smolviz.ui.widgets.text import label
 
 
 class Question(QDialog):

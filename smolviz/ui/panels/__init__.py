@@ -1,1 +1,1 @@
-"""One file per panel. Panels read the session and act on it; they never call each other."""
+"""What tabs are made of. Panels read the session and act on it; they never call each other."""

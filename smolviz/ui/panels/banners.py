@@ -11,9 +11,12 @@ from smolviz.model.files.catalog import CATALOG, title_of
 from smolviz.session.events import Change
 from smolviz.session.loading.slot import ModelSlot
 from smolviz.session.notices import Notice
-from smolviz.ui.panels.panel import Panel, PanelContext
+from smolviz.ui.context import PanelContext
+from smolviz.ui.panels.panel import Panel
 from smolviz.ui.theme.theme import Theme
-from smolviz.ui.widgets.basics import Button, column, described, framed, label, row
+from smolviz.ui.widgets.buttons import Button
+from smolviz.ui.widgets.layouts import column, framed, row
+from smolviz.ui.widgets.text import described, label
 
 
 class Banner:
@@ -70,7 +73,7 @@ class ModelBanners:
 
 
 class Banners(Panel):
-    follows = Change.LOADING | Change.MODEL | Change.NOTICE | Change.LESSON
+    follows = Change.LOADING | Change.MODEL | Change.NOTICE
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
@@ -86,12 +89,8 @@ class Banners(Panel):
             theme, session.models, self._toys[:1], [self._toys[1], self._carry_on]
         )
         self._notices: dict[Notice, Banner] = {}
-        start = Button.of(context.actions["lesson"], "Start the lesson")
-        self._offer = Banner(
-            theme, "info", [start, Button("Not now", "It is also under Help.", self._decline)]
-        )
         models = self._models.loading, self._models.failure
-        self._column = column(theme, *(banner.frame for banner in (*models, self._offer)))
+        self._column = column(theme, *(banner.frame for banner in models))
         self.setLayout(self._column)
 
     def _show_notices(self) -> None:
@@ -111,12 +110,8 @@ class Banners(Panel):
                 self._column.addWidget(banner.frame)
                 banner.say(notice.text)
 
-    def _decline(self) -> None:
-        self.context.preferences.lesson_offered = True
-        self.redraw()
-
     def redraw(self) -> None:
-        session, preferences = self.session, self.context.preferences
+        session = self.session
         read_only = session.history.context and not session.predictor
         self._models.redraw("You can still read and export this text." if read_only else "")
         for button in self._toys:
@@ -127,10 +122,6 @@ class Banners(Panel):
                 f"Use the prompt with {session.model.title}"[:60] if read_only else "OK"
             )
         self._show_notices()
-        preferences.lesson_offered |= self.bench.lessons.lesson is not None
         banners = self._models.loading, self._models.failure, *self._notices.values()
-        others = any(not banner.frame.isHidden() for banner in banners)
-        quiet = preferences.lesson_offered or self.context.presenting or others
-        offer = "New here? Press Step to see one token picked, or take a short guided lesson."
-        self._offer.say("" if quiet else offer)
-        self._column.setContentsMargins(0, 0, 0, self.theme.px(10) if others or not quiet else 0)
+        is_any = any(not banner.frame.isHidden() for banner in banners)
+        self._column.setContentsMargins(0, 0, 0, self.theme.px(8) * is_any)

@@ -15,9 +15,9 @@ from smolviz.files import atomic_write
 from smolviz.model.files.catalog import title_of
 from smolviz.session.session import Session
 from smolviz.text import quoted_end
+from smolviz.ui.context import PanelContext
 from smolviz.ui.dialogs.files import ask_to_save
-from smolviz.ui.panels.panel import PanelContext
-from smolviz.ui.widgets.basics import Control, described
+from smolviz.ui.widgets.text import Control, described
 
 _PIXELS_ACROSS = 1920
 
@@ -119,13 +119,17 @@ def figure(
     more: Callable[[QMenu, QPoint], None] | None = None,
 ) -> Control:
     """Name a chart, and give it the menu that copies or saves it. `more` adds to that menu."""
-    described(widget, name, f"{tip} Right-click to copy or save it.")
+    described(widget, name, f"{tip} Right-click to enlarge, copy or save it.")
     made = Figure(context, widget, captions or partial(caption, context.bench.session))
     setattr(widget, "figure", made)  # noqa: B010
 
     def fill(menu: QMenu, point: QPoint) -> None:
         if more:
             more(menu, point)
+        if context.filling.on:
+            menu.addAction("Show all the panes", context.filling.stop)
+        if context.filling.target is not widget:
+            menu.addAction("Fill the screen", partial(context.filling.start, widget))
         made.fill_menu(menu)
 
     give_menu(widget, fill)

@@ -3,11 +3,16 @@
 from PySide6.QtWidgets import QLineEdit
 
 from smolviz.session.events import Change
-from smolviz.ui.panels.panel import Panel, PanelContext
-from smolviz.ui.widgets.basics import Button, Caption, described, row
+from smolviz.ui.context import PanelContext
+from smolviz.ui.panels.panel import Panel
+from smolviz.ui.widgets.buttons import Button
+from smolviz.ui.widgets.layouts import row
+from smolviz.ui.widgets.text import described
 
 
 class FindPanel(Panel):
+    """The field alone. The view that it serves shows what is found, and `note`."""
+
     follows = Change.VIEW
 
     def __init__(self, context: PanelContext) -> None:
@@ -17,14 +22,18 @@ class FindPanel(Panel):
         self.field = described(QLineEdit(maxLength=200), "Find a token", tip)
         self.field.setObjectName("find")
         self.field.setPlaceholderText("Find a token…")
-        self.field.setFixedWidth(theme.px(120))
+        self.field.setFixedWidth(theme.px(112))
         self.field.textEdited.connect(lambda text: self.session.change_view(find=text))
         self.field.returnPressed.connect(self._pin)
-        self.note = Caption(theme)
         self._unpin = Button(
             "Unpin", "Take the pinned tokens off the charts.", lambda: self.session.pin(()), "quiet"
         )
-        self.setLayout(row(theme, self.field, self._unpin, (self.note, 1), gap=6))
+        self.setLayout(row(theme, self.field, self._unpin, gap=2))
+
+    @property
+    def note(self) -> str:
+        found = self.session.found
+        return found.note or ("Press Enter to pin what was found." if found.tokens else "")
 
     def _pin(self) -> None:
         if self.session.predictor:
@@ -33,11 +42,7 @@ class FindPanel(Panel):
             self.field.clearFocus()
 
     def redraw(self) -> None:
-        typed, found = self.session.view.find, self.session.found
+        typed = self.session.view.find
         if typed != self.field.text():
             self.field.setText(typed)
         self._unpin.setVisible(bool(self.session.pinned))
-        self.note.say(
-            found.note or ("Enter pins" if found.tokens else ""),
-            self.theme.second if found.note else None,
-        )

@@ -1,16 +1,17 @@
 """The chart that a token was drawn from, or what the model expected at a token of the prompt."""
 
-from smolviz.sampling.draw import Pick, Shortlist, shortlist
+from smolviz.sampling.records import shortlist
 from smolviz.sampling.settings import Settings
 from smolviz.session.events import Change
-from smolviz.session.features.lookahead import Coming
 from smolviz.text import quoted_end
-from smolviz.ui.charts.bar_layout import Content
 from smolviz.ui.charts.bars import BarChart
-from smolviz.ui.panels.candidates import candidate_bars
+from smolviz.ui.context import PanelContext
+from smolviz.ui.panels.candidates import candidate_chart
 from smolviz.ui.panels.figures import caption, figure
-from smolviz.ui.panels.panel import Panel, PanelContext
-from smolviz.ui.widgets.basics import Button, Caption, column, row, scrolling
+from smolviz.ui.panels.panel import Panel
+from smolviz.ui.widgets.buttons import Button
+from smolviz.ui.widgets.layouts import column, row, scrolling
+from smolviz.ui.widgets.text import Caption
 
 _UNCHANGED = Settings(temperature=1)
 
@@ -29,7 +30,7 @@ class LastPickPanel(Panel):
         self.chart = figure(context, BarChart(theme), "Last pick", tip, self._captions)
         self.chart.chosen.connect(self._force)
         self._title = Caption(theme, size=15, bold=True)
-        self._hint = Caption(theme)
+        self._hint = Caption(theme, lines=2)
         tip = "Go back to this token and carry on from it. What came after is kept as a branch."
         self._return = Button(
             "Continue from here", tip, lambda: session.keep_first(session.focus + 1), "quiet"
@@ -37,7 +38,7 @@ class LastPickPanel(Panel):
         self._return.setFixedHeight(self._title.height())
         self._scroll = scrolling(self.chart)
         head = row(theme, (self._title, 1), self._return, gap=0)
-        self.setLayout(column(theme, head, self._hint, (self._scroll, 1), gap=2))
+        self.setLayout(column(theme, head, self._hint, (self._scroll, 1), gap=0))
 
     def _identity(self) -> object:
         return self.session.history.node, self.session.focus
@@ -59,23 +60,11 @@ class LastPickPanel(Panel):
         settings = step.pick.settings.describe() if step else "the model's own probabilities"
         return caption(self.session, text=self._before(self.session.focus), settings=settings)
 
-    def _content(self, candidates: Shortlist, token: int, role: str) -> Content:
-        session, top = self.session, self.bar_count
-        rows = candidates.rows(top, [token])
-        bars = candidate_bars(rows, session.vocabulary, top, picked=token, picked_as=role)
-        return Content(bars, session.view.log_scale)
-
-    def _content_of(self, pick: Pick) -> Content:
-        return self._content(pick.candidates, pick.token, "forced" if pick.forced else "picked")
-
-    def rehearse(self, coming: Coming) -> None:
-        self._hint.prepare(self._after(len(self.session.history.context)))
-        self.chart.prepare(self._content_of(coming.pick))
-
     def redraw(self) -> None:
         session, history, focus = self.session, self.session.history, self.session.focus
         step, is_last = history.step_at(focus), focus == len(history.context) - 1
         self._return.setVisible(not is_last and session.selected is not None)
+        self._return.say("Continue from here" if self.width() > self.theme.px(230) else "Continue")
         if not step and session.selected is None:
             self._title.say("Last pick")
             self._hint.say("")
@@ -90,9 +79,10 @@ class LastPickPanel(Panel):
             self._hint.say(
                 after
                 if settings == session.settings and is_last
-                else f"{after}, {settings.describe()}"
+                else f"{after}, {settings.describe()}",
+                f"{after}, temperature {settings.temperature:g}",
             )
-            content = self._content_of(step.pick)
+            candidates, role = step.pick.candidates, "forced" if step.pick.forced else "picked"
         else:
             self._title.say("Expected")
             self._hint.say(after)
@@ -100,7 +90,8 @@ class LastPickPanel(Panel):
                 if why := (self.why_empty() if focus else "Nothing comes before the first token."):
                     self.chart.show_nothing(why)
                 return
-            content = self._content(shortlist(expected, self.bar_count, [token]), token, "typed")
+            candidates, role = shortlist(expected, self.bar_count, [token]), "typed"
+        content = candidate_chart(session, candidates, self.bar_count, picked=token, picked_as=role)
         self._drawn = self._identity()
         self.chart.show_content(content)
         picked = self.chart.row_rect([bar.key for bar in content.bars].index(token))

@@ -1,9 +1,14 @@
 """A lesson's page, beside the live window."""
 
+from PySide6.QtCore import QSize
+
 from smolviz.session.events import Change
+from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.history.branches import BranchesPanel
-from smolviz.ui.panels.panel import Panel, PanelContext
-from smolviz.ui.widgets.basics import Button, Caption, column, framed, label, row, scrolling
+from smolviz.ui.panels.panel import Panel
+from smolviz.ui.widgets.buttons import Button
+from smolviz.ui.widgets.layouts import column, framed, row, scrolling
+from smolviz.ui.widgets.text import Caption, label
 
 
 class LessonPanel(Panel):
@@ -49,6 +54,9 @@ class LessonPanel(Panel):
             column(theme, head, (self._scroll, 1), *branches, foot, margins=(14, 8, 8, 10))
         )
 
+    def sizeHint(self) -> QSize:
+        return QSize(self.theme.px(min(max(self.window_size.width() * 0.235, 276), 360)), 0)
+
     def _toggle_branches(self) -> None:
         self.session.change_view(history="steps" if self._branches.isVisible() else "branches")
 
@@ -58,7 +66,8 @@ class LessonPanel(Panel):
         self._branches.setVisible(is_open)
         if lessons.lesson and (page := lessons.page):
             count = len(lessons.lesson.pages)
-            self._place.say(f"{lessons.index + 1} of {count}  ·  {lessons.lesson.title}")
+            place = f"{lessons.index + 1} of {count}"
+            self._place.say(f"{place}  ·  {lessons.lesson.title}", place)
             if page.title != self.title.text():
                 self._scroll.verticalScrollBar().setValue(0)
             self.title.setText(page.title)

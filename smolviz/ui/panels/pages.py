@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from smolviz.ui.panels.panel import Panel, PanelContext
-from smolviz.ui.widgets.basics import column
+from smolviz.ui.context import PanelContext
+from smolviz.ui.panels.panel import Panel
+from smolviz.ui.widgets.layouts import column
 
 Maker = Callable[[PanelContext], Panel]
 

@@ -10,25 +10,21 @@ from smolviz.model.engines.engine import Context
 from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.model.text.vocabulary import Vocabulary
 from smolviz.sampling.distribution import Distribution
-from smolviz.sampling.draw import shortlist
+from smolviz.sampling.records import shortlist
 from smolviz.session.events import Change
 from smolviz.ui.charts.bars import BarChart
+from smolviz.ui.context import PanelContext
 from smolviz.ui.dialogs.models import ModelPicker
 from smolviz.ui.panels.banners import ModelBanners
-from smolviz.ui.panels.candidates import candidate_bars
+from smolviz.ui.panels.candidates import candidate_chart
 from smolviz.ui.panels.figures import caption, figure
-from smolviz.ui.panels.panel import Panel, PanelContext
-from smolviz.ui.widgets.basics import (
-    Button,
-    Caption,
-    Switch,
-    column,
-    described,
-    row,
-    rule,
-    scrolling,
-)
-from smolviz.ui.widgets.chips import Chip, Chips
+from smolviz.ui.panels.panel import TabPanel
+from smolviz.ui.panels.panes import Panes
+from smolviz.ui.panels.sampling import SamplingPanel
+from smolviz.ui.widgets.buttons import Button, Switch
+from smolviz.ui.widgets.chips import Chips, ChipStyle
+from smolviz.ui.widgets.layouts import card, column, framed, row, scrolling
+from smolviz.ui.widgets.text import Caption, described
 
 if TYPE_CHECKING:
     from smolviz.model.model import Model
@@ -46,7 +42,7 @@ class _Side:
         self._session = context.bench.session
         self._model_title = ""
         self.title = Caption(theme, size=14, bold=True)
-        chips = Chips(theme, lambda _: Chip(theme.chip, theme.ink), size=13)
+        chips = Chips(theme, lambda _: ChipStyle(theme.chip, theme.ink), size=13)
         self.chips = figure(
             context,
             chips,
@@ -63,9 +59,9 @@ class _Side:
             QPlainTextEdit(readOnly=True), f"Continuation by the {which} model", tip
         )
         self.text.setObjectName("small")
-        self.text.setFixedHeight(theme.px(50 if context.presenting else 84))
-        self.layout = column(
-            theme, self.title, self.chips, (scrolling(self.chart), 1), self.text, gap=3
+        self.text.setFixedHeight(theme.px(50 if context.presenting else 66))
+        self.pane = framed(
+            column(theme, self.title, self.chips, (scrolling(self.chart), 1), self.text, gap=3)
         )
 
     def _captions(self) -> list[str]:
@@ -74,7 +70,8 @@ class _Side:
     def show(self, model: "Model | None", context: Context, continuation: list[int]) -> None:
         vocabulary = model.tokenizer if model else Vocabulary(0)
         self._model_title = model.title if model else ""
-        self.title.say(f"{model.title}, {counted(len(context), 'token')}" if model else "")
+        title = self._model_title
+        self.title.say(f"{title}, {counted(len(context), 'token')}" if model else "", title)
         self.chips.show_tokens(vocabulary, context if model else (), len(context))
         text = (
             f"…{vocabulary.text(continuation)}".replace("\n", "↵") if model and continuation else ""
@@ -86,15 +83,19 @@ class _Side:
         self, model: "Model | None", distribution: Distribution | None, top: int, why: str
     ) -> None:
         if model and distribution:
-            bars = candidate_bars(shortlist(distribution, top).rows(top), model.tokenizer, top)
-            self.chart.show_bars(
-                [bar._replace(key=None) for bar in bars], log=self._session.view.log_scale
-            )
+            candidates = shortlist(distribution, top)
+            content = candidate_chart(self._session, candidates, top, vocabulary=model.tokenizer)
+            bars = [bar._replace(key=None) for bar in content.bars]
+            self.chart.show_content(content._replace(bars=bars))
         elif why:
             self.chart.show_nothing(why)
 
 
-class ComparePanel(Panel):
+class CompareTab(TabPanel):
+    """The dial beside each model's tokens, chances and continuation."""
+
+    title = "Compare"
+    tip = "A second model on the same text."
     follows = Change.COMPARE | Change.NEXT | Change.SETTINGS | Change.VIEW | Change.LOADING
 
     def __init__(self, context: PanelContext) -> None:
@@ -113,13 +114,12 @@ class ComparePanel(Panel):
         self._chat = Switch(
             "Chat template", "Give the second model the prompt as a chat message.", compare.set_chat
         )
-        sides = row(
-            theme, (self.sides[0].layout, 1), rule(vertical=True), (self.sides[1].layout, 1), gap=10
+        sides = Panes(
+            context, "compare sides", *((side.pane, 1) for side in self.sides), ruled=True
         )
         banners = self._banners.loading.frame, self._banners.failure.frame
-        self.setLayout(
-            column(theme, *banners, (sides, 1), row(theme, pairs, None, self._chat, choose), gap=4)
-        )
+        both = card(theme, *banners, (sides, 1), row(theme, pairs, None, self._chat, choose))
+        self.setLayout(column(theme, Panes(context, "compare", SamplingPanel(context), (both, 1))))
 
     def _load_pair(self, first: str, second: str) -> None:
         self.session.switch_model(first)
@@ -139,7 +139,7 @@ class ComparePanel(Panel):
         self.sides[1].show(second, compare.context, compare.continuations[1])
         tallest = max(side.chips.row_count for side in self.sides)  # It keeps the charts level.
         for side in self.sides:
-            side.chips.allow_rows(2 if self.height() > self.theme.px(480) else 1, least=tallest)
+            side.chips.want_rows(2 if self.height() > self.theme.px(540) else 1, least=tallest)
         self.sides[0].show_chances(first, session.distribution, self.bar_count, self.why_empty())
         waiting = "Waiting for the model…" if compare.slot.loading else "No second model is loaded."
         why = compare.problem or (
@@ -148,3 +148,6 @@ class ComparePanel(Panel):
         self.sides[1].show_chances(
             second, compare.next.under(session.settings), self.bar_count, why
         )
+
+
+TAB = CompareTab

@@ -1,6 +1,10 @@
 """How well the model expected each token, and the loss that follows from it."""
 
 import json
+import math
+import statistics
+
+import numpy as np
 
 from smolviz.formatting import exponential
 from smolviz.model.files.catalog import CATALOG
@@ -8,23 +12,34 @@ from smolviz.paths import RESOURCES
 from smolviz.sampling.statistics import loss
 from smolviz.session.events import Change
 from smolviz.session.view import Colouring
-from smolviz.ui.charts.plots import Line, LinePlot
+from smolviz.ui.charts.lines import Line, LinePlot
+from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.figures import caption, figure
 from smolviz.ui.panels.last_pick import LastPickPanel
-from smolviz.ui.panels.panel import Panel, PanelContext
-from smolviz.ui.widgets.basics import Caption, chooser, column, framed, label, row, rule
+from smolviz.ui.panels.panel import TabPanel
+from smolviz.ui.panels.panes import Panes
+from smolviz.ui.panels.tokens import TokensPanel
+from smolviz.ui.widgets.buttons import chooser
+from smolviz.ui.widgets.layouts import card, column, framed, row
+from smolviz.ui.widgets.text import Caption
 
 _COLOURINGS: tuple[Colouring, ...] = ("surprisal", "entropy")
 
 
-class SurprisePanel(Panel):
+class SurpriseTab(TabPanel):
+    """Coloured chips over their scores, beside what was expected or the toy's training."""
+
+    title = "Surprise"
+    tip = "How well the model expected each token."
+    has_prompt = True
     follows = Change.SCORES | Change.SELECTION | Change.VIEW
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
         theme, session = self.theme, self.session
-        self.title = Caption(theme, size=15, bold=True)
-        about = (
+        self._loss = Caption(theme, size=15, bold=True)
+        about = Caption(theme, lines=2)
+        about.say(
             "Loss is the average surprise, and training lowers it. Paste any text as the prompt "
             "to score it."
         )
@@ -49,17 +64,23 @@ class SurprisePanel(Panel):
         self._curve = json.loads((RESOURCES / "toy" / "loss.json").read_bytes())
         tip = "The toy's loss while it was trained. The upright line marks the loaded checkpoint."
         self._training = figure(
-            context, LinePlot(theme, "training step", "loss"), "The toy's training", tip
+            context, LinePlot(theme, "training step", "loss in bits"), "The toy's training", tip
         )
         self._stage_shown = ""
-        expected = LastPickPanel(context, "Click a chip to see what the model expected there.")
-        self._expected = framed(row(theme, rule(vertical=True), (expected, 1), gap=12))
-        body = row(theme, (self.plot, 11), (self._expected, 9), (self._training, 10), gap=10)
-        head = row(theme, (self.title, 1), self._colour)
-        self.setLayout(column(theme, head, label(about, "muted", wrap=True), (body, 1), gap=3))
+        self._expected = LastPickPanel(
+            context, "Click a chip to see what the model expected there."
+        )
+        along = framed(
+            column(theme, row(theme, (self._loss, 1), self._colour), about, (self.plot, 1), gap=2)
+        )
+        panes = (along, 13), (self._expected, 8), (self._training, 8)
+        self._charts = Panes(context, "surprise charts", *panes, ruled=True)
+        tokens = TokensPanel(context, with_prompt=True, rows=2)
+        lower = card(theme, self._charts)
+        self.setLayout(column(theme, Panes(context, "surprise", tokens, (lower, 1), vertical=True)))
 
     def _captions(self) -> list[str]:
-        return caption(self.session, settings=self.title.text)
+        return caption(self.session, settings=self._loss.accessibleName())
 
     def _select(self, position: float, _bits: float) -> None:
         if self.session.history.context:
@@ -76,12 +97,14 @@ class SurprisePanel(Panel):
         scores += [step.pick.score for step in history.steps]
         bits = [score.surprisal_bits for score in scores]
         if len(history.context) < 2:
-            self.title.say("A text needs two tokens to be scored")
+            self._loss.say("A text needs two tokens to be scored")
         elif len(bits) < len(history.context) - 1:
             doing = "Scoring" if session.predictor else "Without its model, scored only"
-            self.title.say(f"{doing}: {len(bits):,} of {len(history.context) - 1:,} tokens")
+            self._loss.say(f"{doing}: {len(bits):,} of {len(history.context) - 1:,} tokens")
         else:
-            self.title.say(f"Loss {loss(bits):.3f} nats, perplexity {exponential(loss(bits))}")
+            mean, nats = f"Loss {statistics.fmean(bits):.2f} bits", loss(bits)
+            perplexity = f"perplexity {exponential(nats)}"
+            self._loss.say(f"{mean} ({nats:.3f} nats), {perplexity}", f"{mean}, {perplexity}", mean)
         entropy = Line(
             "entropy", positions, [score.entropy_bits for score in scores], theme.second, True
         )
@@ -91,12 +114,18 @@ class SurprisePanel(Panel):
         entry = CATALOG.get(history.prompt.model.name)
         checkpoint = entry.toy_folder if entry else ""
         shows_training = bool(checkpoint) and session.selected is None
-        self._training.setVisible(shows_training)
-        self._expected.setVisible(not shows_training and self.width() >= theme.px(430))
+        self._charts.want(self._training, shows_training)
+        self._charts.want(self._expected, not shows_training)
         if checkpoint and checkpoint != self._stage_shown:
             self._stage_shown, curve = checkpoint, self._curve
+            seen, unseen = np.array([curve["training"], curve["held_out"]]) / math.log(
+                2
+            )  # from nats
             lines = [
-                Line("seen text", curve["step"], curve["training"], theme.accent),
-                Line("unseen text", curve["step"], curve["held_out"], theme.second, True),
+                Line("seen text", curve["step"], seen, theme.accent),
+                Line("unseen text", curve["step"], unseen, theme.second, True),
             ]
             self._training.show_lines(lines, curve["checkpoints"][checkpoint])
+
+
+TAB = SurpriseTab

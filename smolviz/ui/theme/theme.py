@@ -1,4 +1,4 @@
-"""A theme at a zoom: a few named colours, the fonts, and the text drawing that uses them."""
+"""A few named colours, filled into one stylesheet."""
 
 import re
 import tomllib
@@ -8,22 +8,15 @@ from string import Template
 from PySide6.QtCore import QLoggingCategory, QPointF, QRectF, Qt
 from PySide6.QtGui import (
     QColor,
-    QFont,
     QFontDatabase,
-    QFontMetricsF,
     QPainter,
     QPalette,
-    QStaticText,
     QTextLayout,
     QTextOption,
-    QTransform,
 )
 
 from smolviz.paths import RESOURCES
-
-# Lightness falls all along it, so it reads the same with any colour vision.
-_HEAT = ("#fcf6dd", "#fdd08a", "#f58d53", "#c9435f", "#762a7d", "#2a1255")
-_MOST_TEXTS = 4000
+from smolviz.ui.theme.typeface import Typeface
 
 
 @cache
@@ -32,78 +25,6 @@ def _load_fonts() -> None:
     QLoggingCategory.setFilterRules("qt.text.font.db=false")
     for path in sorted((RESOURCES / "fonts").glob("*tf")):
         QFontDatabase.addApplicationFont(str(path))
-
-
-def blend(start: QColor, end: QColor, share: float) -> QColor:
-    def mix(low: int, high: int) -> int:
-        return round(low + (high - low) * share)
-
-    return QColor(
-        mix(start.red(), end.red()), mix(start.green(), end.green()), mix(start.blue(), end.blue())
-    )
-
-
-def heat(share: float) -> QColor:
-    place = min(max(share, 0), 1) * (len(_HEAT) - 1)
-    low = min(int(place), len(_HEAT) - 2)
-    return blend(QColor(_HEAT[low]), QColor(_HEAT[low + 1]), place - low)
-
-
-def ink_on(fill: QColor) -> QColor:
-    brightness = 0.299 * fill.red() + 0.587 * fill.green() + 0.114 * fill.blue()
-    return QColor("#11151f" if brightness > 135 else "#ffffff")
-
-
-class Typeface:
-    """A font that remembers the texts it has laid out, which makes a chart quick to repaint."""
-
-    def __init__(self, family: str, size: int, bold: bool) -> None:
-        self.font = QFont(family)
-        self.font.setPixelSize(size)
-        self.font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
-        self.metrics = QFontMetricsF(self.font)
-        self.height = self.metrics.height()
-        self._texts: dict[tuple[str, int], tuple[QStaticText, float, float]] = {}
-
-    def width(self, text: str) -> float:
-        return self._laid_out(text, 0)[1]
-
-    def draw(
-        self,
-        painter: QPainter,
-        text: str,
-        x: float,
-        y: float,
-        colour: QColor,
-        anchor: float = 0,
-        room: float = 0,
-    ) -> float:
-        """Centre it on y, with x at its left (`anchor` 0) or right (1). Returns its width."""
-        laid_out, width, height = self._laid_out(text, 0)
-        if 0 < room < width:
-            laid_out, width, height = self._laid_out(text, int(room))
-        painter.setFont(self.font)
-        painter.setPen(colour)
-        painter.drawStaticText(QPointF(round(x - anchor * width), round(y - height / 2)), laid_out)
-        return width
-
-    def _laid_out(self, text: str, room: int) -> tuple[QStaticText, float, float]:
-        if (text, room) not in self._texts:
-            if len(self._texts) > _MOST_TEXTS:
-                self._texts.clear()
-            shown = (
-                self.metrics.elidedText(text, Qt.TextElideMode.ElideRight, room) if room else text
-            )
-            laid_out = QStaticText(shown)
-            laid_out.setTextFormat(Qt.TextFormat.PlainText)
-            # A token's leading space stays on its left, even in Arabic.
-            option = QTextOption()
-            option.setTextDirection(Qt.LayoutDirection.LeftToRight)
-            laid_out.setTextOption(option)
-            laid_out.prepare(QTransform(), self.font)
-            size = laid_out.size()
-            self._texts[text, room] = laid_out, size.width(), size.height()
-        return self._texts[text, room]
 
 
 class Theme:

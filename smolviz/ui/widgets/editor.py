@@ -18,6 +18,7 @@ class Editor(QPlainTextEdit):
         self.setObjectName("prompt")
         self.setUndoRedoEnabled(False)  # The session's undo covers typing too.
         self.setTabChangesFocus(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setPlaceholderText("Type a few words for the model to continue")
         self._known = ""
         self._most_lines = 3
@@ -43,6 +44,9 @@ class Editor(QPlainTextEdit):
     def allow_lines(self, count: int) -> None:
         if count != self._most_lines:
             self._most_lines = count
+            # One wrapped line would show only the last few words.
+            modes = self.LineWrapMode
+            self.setLineWrapMode(modes.NoWrap if count == 1 else modes.WidgetWidth)
             self._fit()
 
     def _announce(self) -> None:
@@ -52,12 +56,12 @@ class Editor(QPlainTextEdit):
             self.edited.emit(text)
 
     def _fit(self) -> None:
-        document = self.document()
+        document, frame = self.document(), self.contentsMargins()
         self.blockBoundingRect(document.firstBlock())  # Its lines are counted once laid out.
         lines = min(max(1, round(document.size().height())), self._most_lines)
-        margins = self.contentsMargins().top() * 2 + round(document.documentMargin()) * 2
+        margins = frame.top() + frame.bottom() + round(document.documentMargin()) * 2
         # A little extra, because an emoji makes its line taller.
-        self.setFixedHeight(round(lines * self.fontMetrics().lineSpacing() * 1.15) + margins + 2)
+        self.setFixedHeight(round(lines * self.fontMetrics().lineSpacing() * 1.15) + margins)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QFocusEvent, QHideEvent, QKeyEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
 from smolviz.errors import SmolvizError
-from smolviz.parsing import parse_number
+from smolviz.parsing import Option
 from smolviz.session.notices import Notices
 from smolviz.ui.shield import shielded
-from smolviz.ui.widgets.basics import ENTER_KEYS, described
+from smolviz.ui.widgets.buttons import ENTER_KEYS
+from smolviz.ui.widgets.text import described
 
 
 @shielded
@@ -20,29 +21,26 @@ class NumberField(QLineEdit):
         self,
         notices: Notices,
         name: str,
-        tip: str,
-        limits: tuple[float, float],
+        option: Option[Any],
         on_value: Callable[[Any], object],
         *,
-        whole: bool = True,
         off: float | None = None,
     ) -> None:
         super().__init__()
-        described(self, name, tip)
+        described(self, name, option.help)
         self._notices = notices
-        self._limits = limits
+        self._option = option
         self._on_value = on_value
-        self._whole = whole
         self._off = off
         self._shown = ""
         self.setMaxLength(30)
-        self.editingFinished.connect(self.commit)
-        self.textEdited.connect(lambda: self._mark(refused=False))
+        self.editingFinished.connect(lambda: self.isVisible() and self.commit())
+        self.textEdited.connect(self._withdraw)
 
     def show_value(self, value: float) -> None:
         decimals = f"{value:.2f}" if round(value, 2) == value else f"{value:g}"
-        shown = "off" if value == self._off else str(value) if self._whole else decimals
-        is_settled = self.property("refused") and not self._notices.has(self.accessibleName())
+        shown = "off" if value == self._off else str(value) if self._option.whole else decimals
+        is_settled = self.property("refused") and not self._notices.has(self._option.key)
         if shown != self._shown or is_settled:
             self._shown = shown
             self._revert()
@@ -55,8 +53,9 @@ class NumberField(QLineEdit):
             value = self._parse(typed)
         except SmolvizError as error:
             self._mark(refused=True)
-            self._notices.replace(self.accessibleName(), str(error), "refusal")
+            self._notices.replace(self._option.key, str(error), "refusal")
             return False
+        self._withdraw()
         self._revert()
         self._on_value(value)
         return True
@@ -67,12 +66,9 @@ class NumberField(QLineEdit):
             # Typing then replaces the number. It must wait until the click has placed the cursor.
             QTimer.singleShot(0, self, self.selectAll)
 
-    def hideEvent(self, event: QHideEvent) -> None:
-        if self.property("refused"):
-            self._revert()
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
+            self._withdraw()
             self._revert()
         if event.key() not in (*ENTER_KEYS, Qt.Key.Key_Escape):
             super().keyPressEvent(event)
@@ -83,9 +79,11 @@ class NumberField(QLineEdit):
         self.setText(self._shown)
         self._mark(refused=False)
 
+    def _withdraw(self) -> None:
+        self._notices.clear(self._option.key)
+        self._mark(refused=False)
+
     def _mark(self, *, refused: bool) -> None:
-        if not refused:
-            self._notices.clear(self.accessibleName())
         if refused != bool(self.property("refused")):
             self.setProperty("refused", refused)
             self.style().polish(self)
@@ -93,4 +91,5 @@ class NumberField(QLineEdit):
     def _parse(self, typed: str) -> float:
         if self._off is not None and typed.lower() in ("", "off"):
             return self._off
-        return parse_number(typed, self.accessibleName(), self._limits, whole=self._whole)
+        number: float = self._option.parse(typed, self.accessibleName())
+        return number

@@ -1,6 +1,5 @@
 """The whole vocabulary laid end to end from 0 to 1, and the needle where a roll landed."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,8 @@ from PySide6.QtWidgets import QWidget
 from smolviz.model.text.vocabulary import Vocabulary
 from smolviz.sampling.distribution import Distribution
 from smolviz.ui.shield import shielded
-from smolviz.ui.theme.theme import Theme, blend, ink_on
+from smolviz.ui.theme.colours import blend, ink_on
+from smolviz.ui.theme.theme import Theme
 
 _NARROWEST = 0.002  # Thinner stretches merge into the grey between the others.
 
@@ -22,7 +22,6 @@ class Stretch(NamedTuple):
     label: str
 
 
-@lru_cache(maxsize=4)
 def stretches(distribution: Distribution, vocabulary: Vocabulary) -> list[Stretch]:
     return [
         Stretch(*distribution.ruler.span(token), vocabulary.label(token))
@@ -45,8 +44,8 @@ class Strip(QWidget):
         self.roll: float | None = None
         self._theme = theme
         self._shades = [blend(theme.card, theme.accent, share) for share in (0.55, 0.35)]
-        self._face = theme.face(12.5, mono=True)
-        self.setFixedHeight(theme.px(44))
+        self._face = theme.face(12, mono=True)
+        self.setFixedHeight(theme.px(32))
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
     def show_bands(self, bands: list[Band], roll: float | None) -> None:
@@ -54,9 +53,17 @@ class Strip(QWidget):
             self.bands, self.roll = bands, roll
             self.update()
 
-    def prepare(self, coming: list[Stretch]) -> None:
-        for stretch in coming:
-            self._face.width(stretch.label)
+    def read_out(self) -> str:
+        def spoken(stretch: Stretch) -> str:
+            return f"{stretch.label} from {stretch.start:.3f} to {stretch.end:.3f}"
+
+        lines = [] if self.roll is None else [f"The roll is {self.roll:.3f}."]
+        for band, verb in zip(self.bands, ("The pick is", "Now it would be"), strict=False):
+            lines += [f"{verb} {spoken(band.landed)}."] if band.landed else []
+        for band in self.bands[:1]:
+            widest = sorted(band.stretches, key=lambda each: each.start - each.end)[:10]
+            lines.append(f"The widest stretches: {', '.join(map(spoken, sorted(widest)))}.")
+        return " ".join(lines)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -68,7 +75,7 @@ class Strip(QWidget):
 
     def paint_figure(self, painter: QPainter) -> None:
         theme, face = self._theme, self._theme.face(12)
-        side, margin = theme.px(14), theme.px(4 if len(self.bands) > 1 else 6)
+        side, margin = theme.px(14), theme.px(0 if len(self.bands) > 1 else 4)
         whole = QRectF(self.rect()).adjusted(side, margin, -side, -margin)
         face.draw(painter, "0", 0, whole.center().y(), theme.muted)
         face.draw(painter, "1", self.width(), whole.center().y(), theme.muted, 1)
@@ -78,7 +85,8 @@ class Strip(QWidget):
             area = QRectF(whole.left(), whole.top() + index * height, whole.width(), height - 2)
             painter.fillRect(area, theme.chip)
             for number, stretch in enumerate(band.stretches):
-                self._fill(painter, area, stretch, self._shades[number % 2])
+                if stretch != band.landed:
+                    self._fill(painter, area, stretch, self._shades[number % 2])
             if band.landed:
                 self._fill(painter, area, band.landed, theme.second if index else theme.pick)
         if self.roll is not None:

@@ -2,23 +2,21 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QWidget
 
+from smolviz.ui.context import PanelContext
 from smolviz.ui.dialogs.earlier_work import EarlierWorkDialog
 from smolviz.ui.dialogs.export import ExportDialog
 from smolviz.ui.dialogs.files import ask_to_open, ask_to_save
 from smolviz.ui.panels.figures import visible_figures
 
-if TYPE_CHECKING:
-    from smolviz.ui.window.window import Window
-
 
 class FileCommands:
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, context: PanelContext, window: QWidget) -> None:
+        self._context = context
         self._window = window
-        self._bench = window.bench
+        self._bench = context.bench
         self.lists = {
             "Open &recent": self._list_recent,
             "&Figures": self._list_figures,
@@ -29,7 +27,7 @@ class FileCommands:
             "Sessions, lessons and text (*.smolviz *.autosave *.toml *.txt *.md)",
             "Any file, as a prompt (*)",
         ]
-        ask_to_open(self._window.context, self._window, "Open", kinds, self._bench.open)
+        ask_to_open(self._context, self._window, "Open", kinds, self._bench.open)
 
     def save(self) -> None:
         if path := self._bench.documents.path:
@@ -42,19 +40,19 @@ class FileCommands:
         stem = documents.path.stem if documents.path else "session"
         save = partial(documents.save, replace=True)
         ask_to_save(
-            self._window.context, self._window, "Save", stem, ["smolviz session (*.smolviz)"], save
+            self._context, self._window, "Save", stem, ["smolviz session (*.smolviz)"], save
         )
 
     def list_earlier(self) -> None:
-        EarlierWorkDialog(self._window.context, self._window).open()
+        EarlierWorkDialog(self._context, self._window).open()
 
     def export(self) -> None:
-        ExportDialog(self._window.context, self._window).open()
+        ExportDialog(self._context, self._window).open()
 
     def add_page(self) -> None:
         title, append = "Add a page to a lesson, new or old", self._bench.lessons.append_current
         ask_to_save(
-            self._window.context,
+            self._context,
             self._window,
             title,
             "lesson",
@@ -64,7 +62,7 @@ class FileCommands:
         )
 
     def _list_recent(self, menu: QMenu) -> None:
-        for name in self._window.preferences.recent:
+        for name in self._bench.preferences.recent:
             menu.addAction(name.replace("&", "&&"), partial(self._bench.documents.open, Path(name)))
 
     def _list_figures(self, menu: QMenu) -> None:

@@ -1,50 +1,50 @@
-"""Where each panel goes."""
+"""What surrounds the tabs: the toolbar, the tab bar, banners, a lesson's page and the status."""
 
 from PySide6.QtCore import Qt
 
 from smolviz.session.events import Change
+from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.banners import Banners
-from smolviz.ui.panels.history import HistoryPanel
 from smolviz.ui.panels.lesson import LessonPanel
-from smolviz.ui.panels.panel import Panel, PanelContext
-from smolviz.ui.panels.prompt import PromptPanel
-from smolviz.ui.panels.sampling import SamplingPanel
-from smolviz.ui.widgets.basics import column, row
+from smolviz.ui.panels.pages import Pages
+from smolviz.ui.panels.panel import Panel
+from smolviz.ui.panels.panes import Panes
+from smolviz.ui.tabs import all_tabs
+from smolviz.ui.widgets.layouts import column
 from smolviz.ui.window.status import StatusPanel
-from smolviz.ui.window.tab_bar import Tabs
+from smolviz.ui.window.tab_bar import TabBar
 from smolviz.ui.window.toolbar import Toolbar
 
 
-class Arrangement(Panel):
-    follows = Change.LESSON
+class Frame(Panel):
+    """All that is in the window. The tab on view has whatever room is left."""
+
+    follows = Change.VIEW | Change.LESSON
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
         theme = self.theme
         # A click on anything but a text field then hands the keys back to Step and Play.
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self._history = HistoryPanel(context)
-        self._lesson = LessonPanel(context)
-        self._sampling = SamplingPanel(context)
-        status = StatusPanel(context)
-        lower = row(theme, self._sampling, (Tabs(context), 1), gap=10)
-        main = column(theme, PromptPanel(context), (lower, 1), gap=10)
-        cards = row(theme, (main, 1), self._history, self._lesson, gap=10)
-        body = column(
-            theme, Banners(context), (cards, 1), gap=0, margins=(12, 10, 12, 8 * context.presenting)
-        )
-        self.setLayout(column(theme, Toolbar(context), (body, 1), status, gap=0))
-        status.setVisible(not context.presenting)
-        self.setMinimumSize(theme.px(820), theme.px(470))
+        self._tabs = all_tabs()
+        self._toolbar, self._status = Toolbar(context, self._tabs), StatusPanel(context)
+        self._pages, self._lesson = Pages(context), LessonPanel(context)
+        self._panes = Panes(context, "lesson", (self._pages, 1), self._lesson)
+        self._body = column(theme, Banners(context), (self._panes, 1), gap=0)
+        parts = self._toolbar, TabBar(context, self._tabs), (self._body, 1), self._status
+        self.setLayout(column(theme, *parts, gap=0))
+        self.setMinimumSize(theme.px(880), theme.px(470))
+        context.filling.changed.connect(self.redraw_soon)
 
     def hasHeightForWidth(self) -> bool:
         """Wrapped labels would otherwise make the whole window scroll before it is full."""
         return False
 
     def redraw(self) -> None:
-        theme, in_lesson = self.theme, self.bench.lessons.lesson is not None
-        self._lesson.setVisible(in_lesson)
-        self._history.setVisible(not in_lesson and not self.context.presenting)
-        side = min(max(self.width() * 0.215, theme.px(250)), theme.px(340))
-        self._history.setFixedWidth(round(side))
-        self._lesson.setFixedWidth(round(side) + theme.px(26))
+        filled, margin = self.context.filling.on, self.theme.px(8)
+        has_status = not (filled or self.context.presenting)
+        self._toolbar.setVisible(not filled)
+        self._status.setVisible(has_status)
+        self._body.setContentsMargins(margin, margin, margin, 0 if has_status else margin)
+        self._panes.want(self._lesson, self.bench.lessons.lesson is not None)
+        self._pages.turn_to(self._tabs[self.session.view.tab])

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
-from smolviz.ui.widgets.basics import tooltip
 from smolviz.ui.widgets.number_field import NumberField
+from smolviz.ui.widgets.text import tooltip
 from smolviz.ui.window.commands import Command, Entry
 
 

@@ -3,16 +3,16 @@
 from smolviz.formatting import counted, percent
 from smolviz.sampling.distribution import Distribution
 from smolviz.session.events import Change
-from smolviz.session.features.lookahead import Coming
-from smolviz.ui.panels.panel import Panel, PanelContext
-from smolviz.ui.widgets.basics import Caption, row
+from smolviz.ui.context import PanelContext
+from smolviz.ui.panels.panel import Panel
+from smolviz.ui.widgets.layouts import row
+from smolviz.ui.widgets.text import Caption
 
 
 def _stages(distribution: Distribution) -> str:
     parts = [counted(len(distribution.probabilities), "candidate")]
     parts += [
-        f"{stage.name} keeps {stage.kept:,} ({percent(stage.share)})"
-        for stage in distribution.stages
+        f"{name} keeps {len(kept):,} ({percent(share)})" for name, kept, share in distribution.cuts
     ]
     if distribution.settings.temperature == 0:
         parts.append("greedy keeps 1")
@@ -24,27 +24,25 @@ class StatusPanel(Panel):
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
-        self.line = Caption(self.theme, on_card=False)
+        self.line = Caption(self.theme)
         self._stages = ""
-        self.setLayout(row(self.theme, self.line, margins=(16, 3, 16, 4)))
-
-    def rehearse(self, coming: Coming) -> None:
-        length = len(self.session.history.context) + 1
-        self.line.prepare(self._wordings(length, _stages(coming.distribution))[0])
+        self.setLayout(row(self.theme, self.line, margins=(12, 1, 12, 2)))
 
     def redraw(self) -> None:
         session = self.session
         if session.distribution or self.why_empty():
             self._stages = _stages(session.distribution) if session.distribution else ""
-        wordings = self._wordings(len(session.history.context), self._stages)
+        wordings = self._wordings()
         if notes := [each.text for each in session.notices.showing if not each.is_banner]:
             # The shortest come first, so that a long one cannot push them off the line.
-            self.line.say("  ·  ".join([*sorted(notes, key=len), wordings[-1]]), self.theme.ink)
+            self.line.say(
+                "  ·  ".join([*sorted(notes, key=len), wordings[-1]]), colour=self.theme.ink
+            )
         else:
-            self.line.say_first_that_fits(*wordings)
+            self.line.say(*wordings)
 
-    def _wordings(self, length: int, stages: str) -> tuple[str, str]:
-        session = self.session
+    def _wordings(self) -> tuple[str, str]:
+        session, length = self.session, len(self.session.history.context)
         state = "Playing" if self.bench.player.playing else "Ready"
         if progress := session.next.progress:
             state = (
@@ -58,5 +56,5 @@ class StatusPanel(Panel):
         parts = [state]
         if session.predictor:
             parts.append(f"{length:,} of {session.predictor.model.engine.context_limit:,} tokens")
-        line = "  ·  ".join(filter(None, [*parts, stages]))
+        line = "  ·  ".join(filter(None, [*parts, self._stages]))
         return f"{line}  ·  runs on this computer", line

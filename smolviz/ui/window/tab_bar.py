@@ -1,60 +1,60 @@
-"""The card of tabs."""
+"""The row of tabs, and the offer of the lesson."""
 
-from PySide6.QtCore import Qt
+from collections.abc import Mapping
+
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QTabBar
 
 from smolviz.session.events import Change
 from smolviz.session.view import Tab
-from smolviz.ui.panels.pages import Maker, Pages
-from smolviz.ui.panels.panel import Panel, PanelContext
-from smolviz.ui.tabs.compare import ComparePanel
-from smolviz.ui.tabs.inside import InsidePanel
-from smolviz.ui.tabs.next import NextTokenPanel
-from smolviz.ui.tabs.picks import PicksPanel
-from smolviz.ui.tabs.runs import RunsPanel
-from smolviz.ui.tabs.surprise import SurprisePanel
-from smolviz.ui.widgets.basics import column, described, row, rule, tooltip
-
-TABS: dict[Tab, tuple[str, str]] = {
-    "next": ("Next token", "The chances for the coming token, and the last pick."),
-    "picks": ("1,000 picks", "Draw the next token many times without moving on."),
-    "runs": ("Runs", "Several continuations of this text, side by side."),
-    "surprise": ("Surprise", "How well the model expected each token."),
-    "inside": ("Inside", "Follow one token through the model."),
-    "compare": ("Compare", "A second model on the same text."),
-}
-_MAKERS: dict[Tab, Maker] = {
-    "next": NextTokenPanel,
-    "picks": PicksPanel,
-    "runs": RunsPanel,
-    "surprise": SurprisePanel,
-    "inside": InsidePanel,
-    "compare": ComparePanel,
-}
+from smolviz.ui.context import PanelContext
+from smolviz.ui.panels.panel import Panel, TabPanel
+from smolviz.ui.widgets.buttons import Button
+from smolviz.ui.widgets.layouts import framed, row
+from smolviz.ui.widgets.text import Caption, described, tooltip
 
 
-class Tabs(Panel):
-    follows = Change.VIEW
+class TabBar(Panel):
+    """Chooses the tab, and lets it fill the screen."""
 
-    def __init__(self, context: PanelContext) -> None:
+    follows = Change.VIEW | Change.LESSON
+
+    def __init__(self, context: PanelContext, tabs: Mapping[Tab, type[TabPanel]]) -> None:
         super().__init__(context)
-        self.setObjectName("card")
-        theme = self.theme
+        self.setObjectName("tabs")
+        theme, self._names = self.theme, list(tabs)
         self.bar = described(QTabBar(drawBase=False, expanding=False), "Views", "Choose a view.")
         self.bar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.bar.setUsesScrollButtons(False)
-        self.bar.setElideMode(Qt.TextElideMode.ElideRight)
-        for name, tip in TABS.values():
-            self.bar.setTabToolTip(self.bar.addTab(name), tooltip(tip))
-        self.bar.currentChanged.connect(
-            lambda index: self.session.change_view(tab=list(TABS)[index])
+        for tab in tabs.values():
+            self.bar.setTabToolTip(self.bar.addTab(tab.title), tooltip(tab.tip))
+        self.bar.currentChanged.connect(lambda at: self.session.change_view(tab=self._names[at]))
+        words = Caption(theme, size=13, anchor=1)
+        words.say(
+            "New here? Press Step to see one token picked, or",
+            "New here? Press Step, or",
+            "New here?",
+            "",
+            colour=theme.ink,
         )
-        self._pages = Pages(context)
-        head = row(theme, self.bar, margins=(14, 0, 0, 0))
-        body = column(theme, self._pages, margins=(14, 8, 12, 8))
-        self.setLayout(column(theme, head, rule(), (body, 1), gap=0))
+        start = Button.of(context.actions["lesson"], "Start the lesson", "offer")
+        decline = Button("Not now", "It is also under Help.", self._decline, "quiet")
+        self._offer = framed(row(theme, (words, 1), start, decline, gap=6, margins=(0, 0, 14, 0)))
+        self._fill = Button.of(context.actions["fill"], style="quiet")
+        self._exit = Button.of(context.actions["present"], "Exit", "quiet")
+        parts = self.bar, None, (self._offer, 1000), self._fill, self._exit
+        self.setLayout(row(theme, *parts, gap=0, margins=(18, 0, 10, 1)))
+        context.filling.changed.connect(self.redraw_soon)
+
+    def _decline(self) -> None:
+        self.context.preferences.lesson_offered = True
+        self.redraw()
 
     def redraw(self) -> None:
-        tab = self.session.view.tab
-        self.bar.setCurrentIndex(list(TABS).index(tab))
-        self._pages.turn_to(_MAKERS[tab])
+        context = self.context
+        with QSignalBlocker(self.bar):
+            self.bar.setCurrentIndex(self._names.index(self.session.view.tab))
+        is_quiet = context.preferences.lesson_offered or context.presenting or context.filling.on
+        self._offer.setVisible(not is_quiet)
+        self._exit.setVisible(context.actions["present"].isChecked())
+        self._fill.say("Show all the panes" if context.filling.on else "Fill the screen")

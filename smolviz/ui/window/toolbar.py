@@ -1,16 +1,30 @@
 """The row of main buttons."""
 
+from collections.abc import Mapping
+
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap
-from PySide6.QtWidgets import QSlider
 
 from smolviz.model.files.catalog import title_of
+from smolviz.parsing import Option
 from smolviz.session.events import Change
 from smolviz.session.features.player import FLAT_OUT, SPEEDS
-from smolviz.ui.panels.panel import Panel, PanelContext
+from smolviz.session.view import Tab
+from smolviz.ui.context import PanelContext
+from smolviz.ui.panels.panel import Panel, TabPanel
+from smolviz.ui.panels.prompt import PromptPanel
 from smolviz.ui.theme.theme import Theme
-from smolviz.ui.widgets.basics import Button, Caption, described, framed, label, row
+from smolviz.ui.widgets.buttons import Button
+from smolviz.ui.widgets.layouts import framed, row
 from smolviz.ui.widgets.number_field import NumberField
+from smolviz.ui.widgets.slider import Slider
+from smolviz.ui.widgets.text import Caption, described, label
+
+_LIMIT = Option("limit", 200, (1, 100_000), "Play stops after this many generated tokens.")
+
+
+def _pace(speed: float) -> str:
+    return "flat out" if speed == FLAT_OUT else f"{speed:g} tokens/s"
 
 
 def _icon(theme: Theme, playing: bool) -> QIcon:
@@ -32,28 +46,24 @@ class Toolbar(Panel):
         Change.PLAYER | Change.MODEL | Change.LOADING | Change.VIEW | Change.NEXT | Change.NOTICE
     )
 
-    def __init__(self, context: PanelContext) -> None:
+    def __init__(self, context: PanelContext, tabs: Mapping[Tab, type[TabPanel]]) -> None:
         super().__init__(context)
+        self._tabs = tabs
         self.setObjectName("toolbar")
         theme, actions, player = self.theme, context.actions, self.bench.player
         self._step = Button.of(actions["step"], style="primary")
         self._play = Button.of(actions["play"], "Play")
-        self._play.setFixedWidth(theme.px(92))
+        self._play.setFixedWidth(theme.px(90))
         self._play.setIconSize(QSize(theme.px(16), theme.px(16)))
         self._icons = [_icon(theme, playing) for playing in (False, True)]
         self._shown_playing: bool | None = None
-        self._speed = described(QSlider(Qt.Orientation.Horizontal), "Speed", "How fast Play goes.")
-        self._speed.setRange(0, len(SPEEDS) - 1)
-        self._speed.setPageStep(1)
-        self._speed.setFixedWidth(theme.px(80))
-        self._speed.valueChanged.connect(lambda index: player.set_pace(SPEEDS[index], player.limit))
+        self._speed = Slider(SPEEDS, lambda speed: player.set_pace(speed, player.limit), _pace)
+        described(self._speed, "Speed", "How fast Play goes.").setFixedWidth(theme.px(80))
         self._pace = Caption(theme, size=13)
-        tip = "Play stops after this many generated tokens."
         self._limit = NumberField(
             self.session.notices,
             "Length limit",
-            tip,
-            (1, 100_000),
+            _LIMIT,
             lambda limit: player.set_pace(player.speed, limit),
         )
         self._limit.setFixedWidth(theme.px(52))
@@ -68,20 +78,14 @@ class Toolbar(Panel):
             self._limit,
             gap=6,
         )
-        steps = [
-            self._step,
-            self._play,
-            *(Button.of(actions[name]) for name in ("back", "reroll", "reset")),
-        ]
-        if context.presenting:
-            last = Button.of(actions["present"], "Exit")
-        else:
-            last = Button.of(actions["export"], "Export CSV…")
         self._pace_group = framed(pace)
-        self.setLayout(
-            row(theme, *steps, self._pace_group, None, self._model, last, margins=(14, 9, 14, 9))
-        )
-        self._pace_group.setVisible(not context.presenting)
+        self._prompt = PromptPanel(context)
+        again = (Button.of(actions[name]) for name in ("back", "reroll", "reset"))
+        self._export = Button.of(actions["export"], "Export CSV…")
+        left = self._step, self._play, *again, self._pace_group, (self._prompt, 1000)
+        right = self._model, self._export
+        self.setLayout(row(theme, *left, None, *right, gap=6, margins=(8, 4, 8, 2)))
+        self.setMinimumHeight(theme.px(42))
 
     def redraw(self) -> None:
         theme, session, player = self.theme, self.session, self.bench.player
@@ -90,13 +94,16 @@ class Toolbar(Panel):
             self._shown_playing = player.playing
             self._play.say("Pause" if player.playing else "Play")
             self._play.setIcon(self._icons[player.playing])
-        self._speed.setValue(SPEEDS.index(player.speed))
+        self._speed.show_value(player.speed)
         self._limit.show_value(player.limit)
-        is_narrow = self.window().width() < theme.px(1150)
+        is_narrow, presenting = self.window_size.width() < 1150, self.context.presenting
+        has_prompt = presenting or not self._tabs[session.view.tab].has_prompt
+        self._prompt.setVisible(has_prompt)
+        self._pace_group.setVisible(not has_prompt)
+        self._export.setVisible(not has_prompt)
         self._speed_label.setVisible(not is_narrow)
         self._pace.setFixedWidth(theme.px(50 if is_narrow else 84))
-        rate = f"{player.speed:g}{'' if is_narrow else ' tokens'}/s"
-        self._pace.say("flat out" if player.speed == FLAT_OUT else rate)
+        self._pace.say(_pace(player.speed), f"{player.speed:g}/s")
         title = (
             session.model.title if session.model else title_of(session.history.prompt.model.name)
         )

@@ -11,24 +11,18 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Raw, Struct
 
+from smolviz.analysis.runs import Run
+from smolviz.analysis.transcript import ModelRecord, Prompt, Transcript
 from smolviz.errors import SmolvizError
 from smolviz.files import check_version, read_bytes
 from smolviz.model.text.vocabulary import Piece, Vocabulary
-from smolviz.sampling.distribution import Filter
-from smolviz.sampling.draw import Pick, Shortlist
+from smolviz.sampling.filters import FILTERS
 from smolviz.sampling.prediction import TokenScore
+from smolviz.sampling.records import Pick, Shortlist
 from smolviz.sampling.settings import Settings
 from smolviz.session.history.edit_history import MOST_STEPS, EditHistory
-from smolviz.session.history.experiment import Experiment, Run
-from smolviz.session.history.tree import (
-    ModelRecord,
-    Prompt,
-    Step,
-    Transcript,
-    Tree,
-    TreeNode,
-    newest_end,
-)
+from smolviz.session.history.experiment import Experiment
+from smolviz.session.history.tree import PromptNode, Step, Tree, TreeNode, newest_end
 from smolviz.session.history.workspace import Workspace
 from smolviz.session.saving.contents import Contents
 from smolviz.session.saving.format import schema, version_1
@@ -41,6 +35,7 @@ SESSION_SUFFIX = ".smolviz"
 AUTOSAVE_SUFFIX = ".autosave"
 
 _DAMAGE = (msgspec.MsgspecError, ValueError, RecursionError)
+_FILTER_NAMES = {"", *(each.name for each in FILTERS)}
 _PLAIN_VIEW = View()
 _read_pick = msgspec.json.Decoder(schema.Pick).decode
 
@@ -88,7 +83,7 @@ class _Reader:
         self._view = view
         self._salvage = salvage
         self._models: dict[tuple[str, str], ModelRecord] = {}
-        self._nodes: dict[int, tuple[int, Prompt, TreeNode]] = {}  # each with its page and root
+        self._nodes: dict[int, tuple[int, PromptNode, TreeNode]] = {}  # each with its page and root
         self._trees: dict[int, Tree] = defaultdict(Tree)
         self._experiments: dict[int, tuple[int, Experiment]] = {}
 
@@ -153,7 +148,7 @@ class _Reader:
         prompts = {each.id: (part, each) for part in parts for each in part.prompts}
         for number, (part, saved) in sorted(prompts.items()):
             with self._piece(f"prompt {number}"):
-                prompt = self._prompt(part, saved)
+                prompt = PromptNode.of(self._prompt(part, saved))
                 self._nodes[number] = saved.page, prompt, prompt
                 self._trees[saved.page].attach(prompt)
         steps: list[schema.Step] = []
@@ -256,17 +251,18 @@ def _pick(prompt: Prompt, saved: schema.Pick) -> Pick:
     top = saved.candidates
     _expect(bool(prompt.tokens), "its prompt has no tokens")
     _expect_known(top.tokens, prompt.model)
-    removed_by = _filters(top.removed_by)
+    _expect(_FILTER_NAMES.issuperset(top.removed_by), "removed_by names an unknown filter")
     candidates = Shortlist(
-        top.tokens, top.ranks, top.logits, top.probabilities, removed_by, top.log_total
+        top.tokens,
+        top.ranks,
+        top.logits,
+        top.probabilities,
+        top.removed_by,
+        top.log_total,
+        top.penalised,
     )
     settings, score = _settings(bytes(saved.settings)), _score(saved.verdict)
     return Pick(saved.token, saved.roll, saved.span, settings, score, candidates)
-
-
-@lru_cache(maxsize=256)
-def _filters(names: tuple[str, ...]) -> tuple[Filter, ...]:
-    return msgspec.convert(names, tuple[Filter, ...])
 
 
 def _score(saved: schema.Verdict) -> TokenScore:

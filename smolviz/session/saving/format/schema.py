@@ -47,6 +47,7 @@ class Candidates(_Record):
     probabilities: tuple[Probability, ...]
     removed_by: tuple[str, ...]
     log_total: Logit
+    penalised: tuple[Count, ...] = ()
 
 
 class Pick(_Record):

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from smolviz.session.history.tree import Prompt
+from smolviz.analysis.transcript import Prompt
 
 
 def spells(prompt: Prompt) -> bool:

@@ -7,11 +7,12 @@ from functools import lru_cache
 import msgspec
 from msgspec import Raw
 
-from smolviz.sampling.draw import Pick
+from smolviz.analysis.transcript import Prompt
 from smolviz.sampling.prediction import TokenScore
+from smolviz.sampling.records import Pick
 from smolviz.sampling.settings import Settings
 from smolviz.session.history.experiment import Experiment
-from smolviz.session.history.tree import Prompt, Step
+from smolviz.session.history.tree import PromptNode, Step
 from smolviz.session.saving.contents import PageSnapshot, RunState, Snapshot
 from smolviz.session.saving.format import schema
 from smolviz.session.view import View
@@ -29,10 +30,10 @@ def encode(snapshot: Snapshot) -> bytes:
     return writer.line()
 
 
-def subtrees(page: PageSnapshot) -> dict[Prompt, list[Step]]:
-    found: dict[Prompt, list[Step]] = {}
+def subtrees(page: PageSnapshot) -> dict[PromptNode, list[Step]]:
+    found: dict[PromptNode, list[Step]] = {}
     for node in page.nodes:
-        if isinstance(node, Prompt):
+        if isinstance(node, PromptNode):
             steps = found[node] = []
         else:
             steps.append(node)
@@ -71,11 +72,11 @@ class Writer:
         ]
         return self
 
-    def prompt(self, page: int, prompt: Prompt) -> "Writer":
-        self._session.prompts.append(self._prompt(page, prompt))
+    def prompt(self, page: int, prompt: PromptNode) -> "Writer":
+        self._session.prompts.append(self._prompt(page, prompt, prompt.serial))
         return self
 
-    def steps(self, prompt: Prompt, steps: Iterable[Step]) -> "Writer":
+    def steps(self, prompt: PromptNode, steps: Iterable[Step]) -> "Writer":
         for step in steps:
             saved = schema.Step(step.serial, step.parent.serial, self._pick(prompt, step.pick))
             self._session.steps.append(Raw(msgspec.json.encode(saved)))
@@ -84,7 +85,7 @@ class Writer:
     def experiment(self, page: int, experiment: Experiment) -> "Writer":
         prompt, picks = experiment.start
         saved = schema.Experiment(
-            prompt=self._prompt(page, prompt),
+            prompt=self._prompt(page, prompt, experiment.serial),
             picks=self._picks(prompt, picks),
             length=experiment.length,
             settings=[_settings(run.settings) for run in experiment.runs],
@@ -100,12 +101,14 @@ class Writer:
     def run(self, experiment: Experiment, index: int, first: int, state: RunState) -> "Writer":
         prompt = experiment.start.prompt
         picks = self._picks(prompt, experiment.runs[index].picks[first : state.length])
-        self._session.runs.append(schema.Run(prompt.serial, index, picks, state.finished, first))
+        self._session.runs.append(
+            schema.Run(experiment.serial, index, picks, state.finished, first)
+        )
         return self
 
-    def _prompt(self, page: int, prompt: Prompt) -> schema.Prompt:
+    def _prompt(self, page: int, prompt: Prompt, serial: int) -> schema.Prompt:
         return schema.Prompt(
-            id=prompt.serial,
+            id=serial,
             model=self._model(prompt, prompt.tokens),
             text=prompt.text,
             chat=prompt.chat,
@@ -121,7 +124,13 @@ class Writer:
         top = pick.candidates
         self._model(prompt, top.tokens)
         candidates = schema.Candidates(
-            top.tokens, top.ranks, top.logits, top.probabilities, top.removed_by, top.log_total
+            top.tokens,
+            top.ranks,
+            top.logits,
+            top.probabilities,
+            top.removed_by,
+            top.log_total,
+            top.penalised,
         )
         settings, score = _settings(pick.settings), _score(pick.score)
         return schema.Pick(pick.token, pick.roll, pick.span, settings, score, candidates)

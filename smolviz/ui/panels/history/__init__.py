@@ -1,13 +1,19 @@
 """The right-hand card: the steps or the branches, over the text so far."""
 
+from PySide6.QtCore import QSize
+
 from smolviz.session.events import Change
 from smolviz.session.view import HistoryPage
+from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.history.branches import BranchesPanel
 from smolviz.ui.panels.history.steps import StepsPanel
 from smolviz.ui.panels.history.text_so_far import TextSoFarPanel
 from smolviz.ui.panels.pages import Page, Pages
-from smolviz.ui.panels.panel import Panel, PanelContext
-from smolviz.ui.widgets.basics import Choices, column, label, row, rule
+from smolviz.ui.panels.panel import Panel
+from smolviz.ui.panels.panes import Panes
+from smolviz.ui.widgets.buttons import Choices
+from smolviz.ui.widgets.layouts import column, framed, row
+from smolviz.ui.widgets.text import label
 
 _PAGES: dict[HistoryPage, Page] = {
     "steps": Page("Steps", "One row for each generated token.", StepsPanel),
@@ -30,10 +36,16 @@ class HistoryPanel(Panel):
             None,
             *self._choices.buttons,
             gap=2,
-            margins=(14, 7, 8, 0),
+            margins=(11, 6, 6, 0),
         )
         body = column(theme, self._pages, margins=(6, 0, 4, 0))
-        self.setLayout(column(theme, head, (body, 7), rule(), (TextSoFarPanel(context), 3), gap=4))
+        above = framed(column(theme, head, (body, 1), gap=2))
+        text = TextSoFarPanel(context)
+        panes = Panes(context, "history", (above, 7), (text, 3), vertical=True, ruled=True)
+        self.setLayout(column(theme, panes, margins=(1, 0, 1, 0)))
+
+    def sizeHint(self) -> QSize:
+        return QSize(self.theme.px(min(max(self.window_size.width() * 0.2, 226), 380)), 0)
 
     def _turn_to(self, index: int) -> None:
         self.session.change_view(history=list(_PAGES)[index])

@@ -9,12 +9,16 @@ from PySide6.QtWidgets import QMenu
 from smolviz.formatting import counted, joint_chance
 from smolviz.model.files.catalog import title_of
 from smolviz.session.events import Change
-from smolviz.session.history.tree import Branch, Prompt, Step, branches
+from smolviz.session.history.branches import Branch, branches
+from smolviz.session.history.tree import PromptNode, Step
 from smolviz.text import quoted_end
+from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.figures import give_menu
-from smolviz.ui.panels.panel import Panel, PanelContext
-from smolviz.ui.widgets.basics import Button, column, described, row
-from smolviz.ui.widgets.cells import Cells
+from smolviz.ui.panels.panel import Panel
+from smolviz.ui.widgets.buttons import Button
+from smolviz.ui.widgets.layouts import column, row
+from smolviz.ui.widgets.table_view import TableView
+from smolviz.ui.widgets.text import described
 
 _DEEPEST = 8
 
@@ -30,9 +34,8 @@ class BranchesPanel(Panel):
             "Click a branch to go to its end. The chance is the model's own, for all the steps "
             "up to there."
         )
-        self.rows = described(Cells(self.theme, self._paint), "Tree of branches", tip)
-        self.rows.tip_for = self._tip
-        self.rows.chosen.connect(self._go_to)
+        self.rows = described(TableView(self.theme, self), "Tree of branches", tip)
+        self.rows.chosen.connect(lambda index, _: self._go_to(index))
         give_menu(self.rows, self._fill_menu)
         tip = "Delete the highlighted branch and all that grew from it. Undo brings it back."
         delete = Button("Delete branch", tip, lambda: self._delete(self.rows.current), "quiet")
@@ -48,7 +51,7 @@ class BranchesPanel(Panel):
             self.session.delete(node)
 
     def _fill_menu(self, menu: QMenu, point: QPoint) -> None:
-        if (index := self.rows.index_at(point)) is not None:
+        if (index := self.rows.item_at(point)) is not None:
             self.bench.player.pause()
             menu.addAction("Delete this branch", partial(self._delete, index))
 
@@ -56,8 +59,8 @@ class BranchesPanel(Panel):
         tokens = [node.pick.token for node in branch.nodes[:length] if isinstance(node, Step)]
         return branch.prompt.model.vocabulary.text(tokens) if tokens else branch.prompt.text
 
-    def _tip(self, index: int) -> str:
-        return self._text(self.branches[index], 150)[:800].replace("\n", "↵")
+    def cell_tip(self, item: int) -> str:
+        return self._text(self.branches[item], 150)[:800].replace("\n", "↵")
 
     def redraw(self) -> None:
         history = self.session.history
@@ -66,14 +69,30 @@ class BranchesPanel(Panel):
         self.rows.current = max(
             index for index, branch in enumerate(self.branches) if branch.nodes[0] in self._on_path
         )
-        self.rows.show_cells(len(self.branches), self.theme.px(44))
+        self.rows.show_cards(len(self.branches), self.theme.px(44))
         self.rows.reveal(self.rows.current)
 
-    def _paint(self, painter: QPainter, rect: QRectF, index: int) -> None:
-        theme, branch = self.theme, self.branches[index]
+    def _wording(self, branch: Branch) -> tuple[str, str]:
+        first = branch.nodes[0]
+        if isinstance(first, PromptNode):
+            text, detail = quoted_end(first.text, 28), title_of(first.model.name)
+        else:
+            text = self._text(branch, 24).replace("\n", "↵").strip() or "·"
+            forced = ", forced" if first.pick.forced else ""
+            length = counted(len(branch.nodes), "token")
+            detail = f"{length}{forced}, {joint_chance(branch.surprisal_bits)}"
+        return text, detail
+
+    def cell_text(self, item: int, column: int) -> str:
+        branch = self.branches[item]
+        return ", ".join([*self._wording(branch), f"level {branch.depth + 1}"])
+
+    def paint_cell(self, painter: QPainter, rect: QRectF, item: int, column: int) -> None:
+        theme, branch = self.theme, self.branches[item]
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         first, depth = branch.nodes[0], min(branch.depth, _DEEPEST)
         left = theme.px(8 + 11 * depth)
-        if index == self.rows.current:
+        if item == self.rows.current:
             painter.setPen(QPen(theme.accent, 1))
             painter.setBrush(theme.accent_soft)
             painter.drawRoundedRect(
@@ -86,14 +105,8 @@ class BranchesPanel(Panel):
                 QRectF(theme.px(9 + 11 * level), rect.top(), 2, rect.height()),
                 theme.accent if lit else theme.line,
             )
-        if isinstance(first, Prompt):
-            text, detail = quoted_end(first.text, 28), title_of(first.model.name)
-        else:
-            text = self._text(branch, 24).replace("\n", "↵").strip() or "·"
-            forced = ", forced" if first.pick.forced else ""
-            length = counted(len(branch.nodes), "token")
-            detail = f"{length}{forced}, {joint_chance(branch.surprisal_bits)}"
+        text, detail = self._wording(branch)
         room, y = rect.width() - left - theme.px(8), rect.center().y()
-        face = theme.face(13, bold=isinstance(first, Prompt))
+        face = theme.face(13, bold=isinstance(first, PromptNode))
         face.draw(painter, text, left + 2, y - theme.px(8), theme.ink, 0, room)
         theme.face(11.5).draw(painter, detail, left + 2, y + theme.px(9), theme.muted, 0, room)

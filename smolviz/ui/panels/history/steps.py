@@ -2,97 +2,66 @@
 
 from functools import partial
 
-from PySide6.QtCore import QPoint, QRectF, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtCore import QPoint, QRectF
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QMenu
 
 from smolviz.formatting import percent
 from smolviz.session.events import Change
 from smolviz.session.history.tree import Step, newest_end
+from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.figures import give_menu
-from smolviz.ui.panels.panel import Panel, PanelContext
-from smolviz.ui.shield import shielded
-from smolviz.ui.theme.theme import Theme
-from smolviz.ui.widgets.basics import column, described
-from smolviz.ui.widgets.cells import Cells
+from smolviz.ui.panels.panel import Panel
+from smolviz.ui.widgets.layouts import column
+from smolviz.ui.widgets.table_view import Heading, TableView
+from smolviz.ui.widgets.text import described
 
-_NUMBER_ROOM = 36
-_COLUMNS = {"chance": 94, "rank": 54, "temp": 10}  # how far from the right each ends
-
-
-@shielded
-class _Headings(QWidget):
-    def __init__(self, theme: Theme, rows: Cells) -> None:
-        super().__init__()
-        self._theme = theme
-        self._rows = rows
-        self.setFixedHeight(theme.px(20))
-        rows.verticalScrollBar().rangeChanged.connect(self._follow_scroll_bar)
-        self._scrolls = False
-
-    def _follow_scroll_bar(self, _low: int, high: int) -> None:
-        if self._scrolls != bool(high):
-            self._scrolls = bool(high)
-            self.update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        theme, face, y = self._theme, self._theme.face(12), self.height() / 2
-        with QPainter(self) as painter:
-            face.draw(painter, "#", theme.px(8), y, theme.muted)
-            face.draw(painter, "token", theme.px(_NUMBER_ROOM), y, theme.muted)
-            for name, right in _COLUMNS.items():
-                face.draw(
-                    painter,
-                    name,
-                    self._rows.viewport().width() - theme.px(right),
-                    y,
-                    theme.muted,
-                    1,
-                )
+_NUMBER = Heading("#", 36)
+_TOKEN = Heading("token")
+_RANK = Heading("model's rank", 84, "Its rank by the model's own chances.", right=True)
+_OWN = Heading("model's own", 82, "The model's own chance for it, before any setting.", right=True)
+_CHANCE = Heading("chance", 54, "Its chance under the settings of that step.", right=True)
+_TEMPERATURE = Heading("temp", 48, "The temperature at that step.", right=True)
 
 
 class StepsPanel(Panel):
+    """The steps as a table. A wider pane adds the model's own numbers."""
+
     follows = Change.TEXT | Change.SELECTION
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
         tip = "Click a step to see its pick. Double-click to continue from it."
-        self.rows = described(Cells(self.theme, self._paint), "History", tip)
-        self.rows.placeholder = "Each token that is picked gets a row here."
-        self.rows.tip_for = self._tip
+        empty = "Each token that is picked gets a row here."
+        self.rows = described(TableView(self.theme, self, empty), "History", tip)
         self.rows.chosen.connect(self._choose)
-        self.rows.activated.connect(self._continue_from)
+        self.rows.opened.connect(self._continue_from)
         give_menu(self.rows, self._fill_menu)
+        self._headings: list[Heading] = []
         self._shown: list[object] = []
-        self.setLayout(column(self.theme, _Headings(self.theme, self.rows), self.rows, gap=0))
+        self.setLayout(column(self.theme, self.rows))
 
     def _step(self, index: int | None) -> Step | None:
         steps = self.session.history.steps
         return steps[index] if index is not None and index < len(steps) else None
 
-    def _on_fork_sign(self, step: Step) -> bool:
-        return len(step.parent.children) > 1 and 0 <= self.rows.pressed_at.x() < self.theme.px(
-            _NUMBER_ROOM
-        )
-
-    def _choose(self, index: int) -> None:
+    def _choose(self, index: int, column: int) -> None:
         if not (step := self._step(index)):
             return
         self.bench.player.pause()
-        if self._on_fork_sign(step):
-            ways = step.parent.children
+        if column == 0 and len(ways := step.parent.children) > 1:
             self.session.go_to(newest_end(ways[(ways.index(step) + 1) % len(ways)]))
         self.session.select(len(self.session.history.prompt.tokens) + index)
 
-    def _continue_from(self, index: int) -> None:
-        if (step := self._step(index)) and self._on_fork_sign(step):
-            self._choose(index)
+    def _continue_from(self, index: int, column: int) -> None:
+        if (step := self._step(index)) and column == 0 and len(step.parent.children) > 1:
+            self._choose(index, column)
         elif step:
             self.session.go_to(step)
 
     def _fill_menu(self, menu: QMenu, point: QPoint) -> None:
         session = self.session
-        if step := self._step(self.rows.index_at(point)):
+        if step := self._step(self.rows.item_at(point)):
             menu.addAction("Continue from here", partial(session.go_to, step))
             for other in step.parent.children[-20:]:
                 if other is not step:
@@ -103,7 +72,7 @@ class StepsPanel(Panel):
                     )
             menu.addAction("Delete this step and all after it", partial(session.delete, step))
 
-    def _tip(self, index: int) -> str:
+    def cell_tip(self, index: int) -> str:
         if not (step := self._step(index)):
             return ""
         pick, ways = step.pick, len(step.parent.children)
@@ -111,7 +80,7 @@ class StepsPanel(Panel):
             f"Step {index + 1}: {self.session.vocabulary.label(pick.token)}",
             "Forced by you" if pick.roll is None else f"Roll {pick.roll:.4f}",
             f"Chance {percent(pick.probability)}, the model's own "
-            f"{percent(pick.score.probability)}",
+            f"{percent(pick.score.probability)} at rank {pick.score.rank:,}",
             pick.settings.describe(),
         ]
         return "\n".join(
@@ -119,39 +88,41 @@ class StepsPanel(Panel):
         )
 
     def redraw(self) -> None:
-        history = self.session.history
-        moved = [history.node, self.session.selected] != self._shown
-        self._shown = [history.node, self.session.selected]
-        self.rows.current = self.session.focus - len(history.prompt.tokens)
-        self.rows.show_cells(len(history.steps), self.theme.px(30), repaint=False)
+        session, history = self.session, self.session.history
+        width = self.width() / self.theme.zoom
+        own = [*[_RANK] * (width > 410), *[_OWN] * (width > 326)]
+        self._headings = [_NUMBER, _TOKEN, *own, _CHANCE, _TEMPERATURE]
+        moved = [history.node, session.selected] != self._shown
+        self._shown = [history.node, session.selected]
+        self.rows.current = session.focus - len(history.prompt.tokens)
+        self.rows.show_rows(len(history.steps), self.theme.px(28), self._headings)
         if moved and self.rows.current >= 0:
             self.rows.reveal(self.rows.current)
-        self.rows.repaint_changed(self._appearance)
 
-    def _appearance(self, index: int) -> object:
-        step = self.session.history.steps[index]
-        return step, index == self.rows.current, len(step.parent.children)
+    def cell_text(self, item: int, column: int) -> str:
+        if not (step := self._step(item)):
+            return ""
+        pick, heading = step.pick, self._headings[column]
+        if heading is _NUMBER:
+            return "⇄" if len(step.parent.children) > 1 else str(item + 1)
+        if heading is _TOKEN:
+            return self.session.vocabulary.label(pick.token)
+        if heading is _RANK:
+            return f"{pick.score.rank:,}"
+        if heading is _TEMPERATURE:
+            return "forced" if pick.forced else f"{pick.settings.temperature:.2f}"
+        return percent(pick.score.probability if heading is _OWN else pick.probability)
 
-    def _paint(self, painter: QPainter, rect: QRectF, index: int) -> None:
-        if not (step := self._step(index)):
-            return
-        theme, pick, y = self.theme, step.pick, rect.center().y()
-        if index == self.rows.current:
-            painter.setPen(QPen(theme.pick, 1))
-            painter.setBrush(theme.pick_soft)
-            painter.drawRoundedRect(rect.adjusted(0.5, 1.5, -1.5, -1.5), theme.px(6), theme.px(6))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-        if len(step.parent.children) > 1:
-            theme.face(15, mono=True).draw(painter, "⇄", theme.px(8), y, theme.accent)
-        else:
-            theme.face(12 if index < 999 else 10).draw(
-                painter, str(index + 1), theme.px(8), y, theme.muted
-            )
-        left, room = theme.px(_NUMBER_ROOM), rect.width() - theme.px(_NUMBER_ROOM + 138)
-        label = self.session.vocabulary.label(pick.token)
-        theme.face(13.5, mono=True).draw(painter, label, left, y, theme.ink, 0, max(1, room))
-        temperature = "forced" if pick.forced else f"{pick.settings.temperature:.2f}"
-        cells = percent(pick.probability), str(pick.score.rank), temperature
-        for text, right in zip(cells, _COLUMNS.values(), strict=True):
-            colour = theme.accent if text == "forced" else theme.ink
-            theme.face(12.5).draw(painter, text, rect.right() - theme.px(right), y, colour, 1)
+    def paint_cell(self, painter: QPainter, rect: QRectF, item: int, column: int) -> None:
+        theme, heading, text = self.theme, self._headings[column], self.cell_text(item, column)
+        if item == self.rows.current:
+            painter.fillRect(rect.adjusted(0, 1, 0, -1), theme.pick_soft)
+        face, ink, margin = theme.face(12.5), theme.ink, theme.px(4)
+        if heading is _TOKEN:
+            face = theme.face(13.5, mono=True)
+        elif text in ("⇄", "forced"):
+            face, ink = theme.face(15, mono=True) if heading is _NUMBER else face, theme.accent
+        elif heading in (_NUMBER, _RANK, _OWN):
+            face, ink = theme.face(10) if heading is _NUMBER and item > 998 else face, theme.muted
+        x = rect.right() - margin if heading.right else rect.left() + margin
+        face.draw(painter, text, x, rect.center().y(), ink, heading.right, rect.width() - margin)

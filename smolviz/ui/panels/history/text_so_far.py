@@ -1,13 +1,16 @@
 """The whole text, ready to copy."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QFont, QTextCharFormat, QTextCursor
-from PySide6.QtWidgets import QPlainTextEdit
+from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy
 
 from smolviz.model.engines.engine import shared_length
 from smolviz.session.events import Change
-from smolviz.ui.panels.panel import Panel, PanelContext
-from smolviz.ui.widgets.basics import Button, column, described, label, qt_length, row
+from smolviz.ui.context import PanelContext
+from smolviz.ui.panels.panel import Panel
+from smolviz.ui.widgets.buttons import Button
+from smolviz.ui.widgets.layouts import column, row
+from smolviz.ui.widgets.text import described, label, qt_length
 
 
 class TextSoFarPanel(Panel):
@@ -22,18 +25,22 @@ class TextSoFarPanel(Panel):
         self.box.setObjectName("text")
         self.box.setUndoRedoEnabled(False)
         self.box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.box.setMinimumHeight(theme.px(40))
+        self.box.setMinimumHeight(theme.px(46))
+        self.box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._settled = ""  # what is shown before the highlighted token
         self._newest = QTextCharFormat()
         self._newest.setForeground(theme.pick)
         self._newest.setFontWeight(QFont.Weight.DemiBold)
         copy = Button.of(context.actions["copy_text"], "Copy", "quiet")
         head = row(theme, label("Text so far", "subtitle"), None, copy, margins=(4, 0, 2, 0))
-        self.setLayout(column(theme, head, self.box, gap=0, margins=(10, 2, 6, 8)))
+        self.setLayout(
+            column(theme, head, self.box, gap=0, margins=(8, 4 * context.presenting, 6, 4))
+        )
+
+    def sizeHint(self) -> QSize:
+        return self.minimumSizeHint()
 
     def redraw(self) -> None:
-        # This spares repainting the cards behind. The style sheet undoes it if it is set sooner.
-        self.box.viewport().setAutoFillBackground(True)
         prompt, picks = transcript = self.session.history.transcript()
         # Qt would make one break of \r\n, and the positions would drift.
         text = transcript.text().replace("\r", "␍")

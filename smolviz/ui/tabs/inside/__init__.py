@@ -2,15 +2,19 @@
 
 from smolviz.session.events import Change
 from smolviz.session.view import InsidePage
+from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.pages import Page, Pages
-from smolviz.ui.panels.panel import Panel, PanelContext
+from smolviz.ui.panels.panel import TabPanel
+from smolviz.ui.panels.panes import Panes
+from smolviz.ui.panels.tokens import TokensPanel
 from smolviz.ui.tabs.inside.attention import AttentionPanel
 from smolviz.ui.tabs.inside.cost import CostPanel
 from smolviz.ui.tabs.inside.embedding import EmbeddingPanel
 from smolviz.ui.tabs.inside.layers import LayersPanel
 from smolviz.ui.tabs.inside.lens import LensPanel
 from smolviz.ui.tabs.inside.weights import WeightsPanel
-from smolviz.ui.widgets.basics import Choices, column, row
+from smolviz.ui.widgets.buttons import Choices
+from smolviz.ui.widgets.layouts import card, column, row
 
 _PAGES: dict[InsidePage, Page] = {
     "weights": Page("Weights", "What the model's file holds.", WeightsPanel),
@@ -22,7 +26,11 @@ _PAGES: dict[InsidePage, Page] = {
 }
 
 
-class InsidePanel(Panel):
+class InsideTab(TabPanel):
+    """The chips, which choose a token, over one page about it."""
+
+    title = "Inside"
+    tip = "Follow one token through the model."
     follows = Change.VIEW
 
     def __init__(self, context: PanelContext) -> None:
@@ -32,11 +40,16 @@ class InsidePanel(Panel):
             (page[:2] for page in _PAGES.values()), lambda index: change(inside=list(_PAGES)[index])
         )
         self._pages = Pages(context)
-        self.setLayout(
-            column(theme, row(theme, *self._choices.buttons, None, gap=2), (self._pages, 1))
-        )
+        pages = card(theme, row(theme, *self._choices.buttons, None, gap=2), (self._pages, 1))
+        self._tokens = TokensPanel(context, rows=2)
+        self._panes = Panes(context, "inside", self._tokens, (pages, 1), vertical=True)
+        self.setLayout(column(theme, self._panes))
 
     def redraw(self) -> None:
         current = self.session.view.inside
         self._choices.show_chosen(list(_PAGES).index(current))
+        self._panes.want(self._tokens, current != "weights")
         self._pages.turn_to(_PAGES[current].make)
+
+
+TAB = InsideTab

@@ -6,12 +6,15 @@ from PySide6.QtWidgets import QComboBox, QLayout
 from smolviz.formatting import percent
 from smolviz.sampling.prediction import best
 from smolviz.session.features.inside import Findings, attention_shares
-from smolviz.ui.charts.bar_layout import Bar
+from smolviz.ui.charts.bar_content import Bar, Content
 from smolviz.ui.charts.bars import BarChart
-from smolviz.ui.charts.plots import HeatMap
+from smolviz.ui.charts.heat_map import HeatMap
 from smolviz.ui.panels.figures import figure
+from smolviz.ui.panels.panes import Panes
 from smolviz.ui.tabs.inside.page import FindingsPanel
-from smolviz.ui.widgets.basics import Switch, chooser, column, label, row, scrolling
+from smolviz.ui.widgets.buttons import Switch, chooser
+from smolviz.ui.widgets.layouts import column, framed, row, scrolling
+from smolviz.ui.widgets.text import label
 
 _LISTED = 8
 
@@ -58,15 +61,11 @@ class AttentionPanel(FindingsPanel):
         self.chart = figure(self.context, BarChart(theme), "Most read tokens", tip, self.captions)
         self.chart.chosen.connect(self._follow)
         left = column(theme, label("Read most", "subtitle"), (scrolling(self.chart), 1), gap=2)
-        right = column(
-            theme,
-            label("Heads that read past the first token", "subtitle", wrap=True),
-            (self.map, 1),
-            gap=2,
-        )
-        controls = row(theme, self._layer, self._head, self._skip, None)
+        title = label("Heads that read past the first token", "subtitle")
+        right = column(theme, title, (self.map, 1), gap=2)
+        panes = Panes(self.context, "attention", (framed(left), 1), (framed(right), 1), ruled=True)
         return column(
-            theme, (row(theme, (left, 1), (right, 1), gap=12), 1), controls, margins=(0, 4, 0, 0)
+            theme, (panes, 1), row(theme, self._layer, self._head, self._skip, None), gap=2
         )
 
     def _look_at(self, layer: float, head: float) -> None:
@@ -101,16 +100,15 @@ class AttentionPanel(FindingsPanel):
             1 - weights[..., 0].T, (0, 1), (1, 1), chosen if layer or head else None
         )
         shares, name = attention_shares(findings.trace, view), self.session.vocabulary.label
-        self.chart.show_bars(
-            [
-                Bar(
-                    name(findings.context[at]),
-                    shares[at],
-                    percent(shares[at]),
-                    notes=(f"position {at:,}", f"at {at:,}"),
-                    key=at,
-                )
-                for at in best(shares, _LISTED).tolist()
-                if shares[at] > 0
-            ]
-        )
+        bars = [
+            Bar(
+                name(findings.context[at]),
+                shares[at],
+                percent(shares[at]),
+                notes=(f"position {at:,}", f"at {at:,}"),
+                key=at,
+            )
+            for at in best(shares, min(_LISTED, self.bar_count)).tolist()
+            if shares[at] > 0
+        ]
+        self.chart.show_content(Content(bars))

@@ -2,11 +2,14 @@
 
 from smolviz.formatting import counted, file_size
 from smolviz.session.events import Change
-from smolviz.ui.charts.bar_layout import Bar
+from smolviz.ui.charts.bar_content import Bar, Content
 from smolviz.ui.charts.bars import BarChart
+from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.figures import figure
-from smolviz.ui.panels.panel import Panel, PanelContext
-from smolviz.ui.widgets.basics import Button, Caption, column, label, row
+from smolviz.ui.panels.panel import Panel
+from smolviz.ui.widgets.buttons import Button
+from smolviz.ui.widgets.layouts import column, row
+from smolviz.ui.widgets.text import Caption, label
 
 _ABOUT = (
     "Attention needs a key and a value for every earlier token. They never change, so they are "
@@ -26,7 +29,7 @@ class CostPanel(Panel):
         )
         self.positions = figure(
             context,
-            BarChart(theme, tokens=False, value_room=120),
+            BarChart(theme, tokens=False),
             "Positions in the last pass",
             tip,
         )
@@ -34,12 +37,13 @@ class CostPanel(Panel):
         tip = "The same prediction, timed on this computer."
         self.times = figure(
             context,
-            BarChart(theme, tokens=False, value_room=120),
+            BarChart(theme, tokens=False),
             "Time with and without the cache",
             tip,
         )
         for chart in (self.positions, self.times):
-            chart.setMaximumHeight(theme.px(76))
+            chart.setMinimumSize(theme.px(200), theme.px(54))
+            chart.setMaximumHeight(theme.px(90))
         tip = "Run the current text from nothing, then only its last token."
         self._time = Button(
             "Time this step with and without the cache", tip, self.bench.inside.time_cache
@@ -66,12 +70,11 @@ class CostPanel(Panel):
         if predictor and cached:
             length, each = len(cached.context), predictor.model.engine.bytes_per_position
             counts = {"computed": cached.computed, "reused": length - cached.computed}
-            self.positions.show_bars(
-                [
-                    Bar(name, count / length, counted(count, "position"))
-                    for name, count in counts.items()
-                ]
-            )
+            bars = [
+                Bar(name, count / length, counted(count, "position"))
+                for name, count in counts.items()
+            ]
+            self.positions.show_content(Content(bars, axis="none"))
             held = (
                 f"The cache holds {file_size(length * each)} for this text: {file_size(each)} a "
                 "token."
@@ -84,11 +87,10 @@ class CostPanel(Panel):
             self.size_line.say("")
         if timing := inside.timing:
             times = {"with cache": timing.with_cache, "without": timing.without_cache}
-            self.times.show_bars(
-                [
-                    Bar(name, time / max(times.values()), f"{time * 1000:,.1f} ms")
-                    for name, time in times.items()
-                ]
-            )
+            bars = [
+                Bar(name, time / max(times.values()), f"{time * 1000:,.1f} ms")
+                for name, time in times.items()
+            ]
+            self.times.show_content(Content(bars, axis="none"))
         else:
             self.times.show_nothing("Timing…" if inside.is_timing else "")

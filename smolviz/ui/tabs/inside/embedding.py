@@ -6,12 +6,14 @@ import numpy as np
 from PySide6.QtWidgets import QLayout
 
 from smolviz.session.features.inside import Findings
-from smolviz.ui.charts.bar_layout import Bar
+from smolviz.ui.charts.bar_content import Bar, Content
 from smolviz.ui.charts.bars import BarChart
-from smolviz.ui.charts.plots import HeatMap
+from smolviz.ui.charts.heat_map import HeatMap
 from smolviz.ui.panels.figures import figure
+from smolviz.ui.panels.panes import Panes
 from smolviz.ui.tabs.inside.page import FindingsPanel
-from smolviz.ui.widgets.basics import Caption, column, label, row, scrolling
+from smolviz.ui.widgets.layouts import column, framed, scrolling
+from smolviz.ui.widgets.text import Caption, label
 
 
 class EmbeddingPanel(FindingsPanel):
@@ -24,9 +26,7 @@ class EmbeddingPanel(FindingsPanel):
         tip = "One square for each number: red is positive, blue negative."
         self.map = figure(self.context, grid, "Embedding", tip, self.captions)
         tip = "The tokens whose rows point most nearly the same way. 1 would be exactly the same."
-        self.chart = figure(
-            self.context, BarChart(theme, value_room=44), "Nearest tokens", tip, self.captions
-        )
+        self.chart = figure(self.context, BarChart(theme), "Nearest tokens", tip, self.captions)
         self._numbers = Caption(theme)
         left = column(
             theme,
@@ -38,7 +38,8 @@ class EmbeddingPanel(FindingsPanel):
         right = column(
             theme, label("The most similar rows", "subtitle"), (scrolling(self.chart), 1), gap=2
         )
-        return row(theme, (left, 1), (right, 1), gap=16, margins=(0, 6, 0, 0))
+        panes = Panes(self.context, "embedding", (framed(left), 1), (framed(right), 1), ruled=True)
+        return column(theme, panes)
 
     def show_findings(self, findings: Findings, token: str) -> None:
         assert findings.embedding
@@ -53,11 +54,11 @@ class EmbeddingPanel(FindingsPanel):
         )
         reach = float(np.quantile(np.abs(values), 0.98)) or 1
         self.map.show_values(values.reshape(width, -1), (-reach, reach))
-        self._numbers.say(", ".join(f"{value:.3f}" for value in values[:12]) + " …")
+        numbers = [f"{value:.3f}" for value in values[:12]]
+        self._numbers.say(*(", ".join([*numbers[:count], "and so on"]) for count in (12, 8, 5, 3)))
         name = self.session.vocabulary.label
-        self.chart.show_bars(
-            [
-                Bar(name(each), cosine, f"{cosine:.2f}", tip=f"Id {each}\nCosine {cosine:.4f}")
-                for each, cosine in nearest
-            ]
-        )
+        bars = [
+            Bar(name(each), cosine, f"{cosine:.2f}", tip=f"Id {each}\nCosine {cosine:.4f}")
+            for each, cosine in nearest[: self.bar_count]
+        ]
+        self.chart.show_content(Content(bars, ("cosine",), "number"))

@@ -4,10 +4,12 @@ import numpy as np
 from PySide6.QtWidgets import QLayout
 
 from smolviz.session.features.inside import Findings
-from smolviz.ui.charts.plots import HeatMap, Line, LinePlot
+from smolviz.ui.charts.heat_map import HeatMap
+from smolviz.ui.charts.lines import Line, LinePlot
 from smolviz.ui.panels.figures import figure
+from smolviz.ui.panels.panes import Panes
 from smolviz.ui.tabs.inside.page import FindingsPanel
-from smolviz.ui.widgets.basics import row
+from smolviz.ui.widgets.layouts import column
 
 
 class LayersPanel(FindingsPanel):
@@ -20,10 +22,12 @@ class LayersPanel(FindingsPanel):
         )
         tip = "Each row is the state after one layer: red is positive, blue negative."
         self.map = figure(self.context, heat_map, "Hidden state by layer", tip, self.captions)
-        plot = LinePlot(theme, "layer", "size of what is added", log=True)
+        plot = LinePlot(theme, "layer", "size added", log=True)
         tip = "The length of what each part adds to the state, on a log scale."
         self.plot = figure(self.context, plot, "What each layer adds", tip, self.captions)
-        return row(theme, (self.map, 6), (self.plot, 5))
+        return column(
+            theme, Panes(self.context, "layers", (self.map, 6), (self.plot, 5), ruled=True)
+        )
 
     def show_findings(self, findings: Findings, token: str) -> None:
         assert findings.trace

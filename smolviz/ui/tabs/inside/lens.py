@@ -1,20 +1,23 @@
 """The logit lens: what the model would predict after each layer."""
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QLayout
 
 from smolviz.analysis.tables import layers_table
 from smolviz.formatting import percent
 from smolviz.session.features.inside import Findings
-from smolviz.ui.charts.plots import Line, LinePlot
+from smolviz.ui.charts.lines import Line, LinePlot
 from smolviz.ui.dialogs.files import ask_to_export
 from smolviz.ui.panels.figures import figure
 from smolviz.ui.panels.find import FindPanel
+from smolviz.ui.panels.panes import Panes
 from smolviz.ui.tabs.inside.page import FindingsPanel
-from smolviz.ui.theme.theme import blend, ink_on
-from smolviz.ui.widgets.basics import Button, column, row
-from smolviz.ui.widgets.cells import Cells
+from smolviz.ui.theme.colours import blend, ink_on
+from smolviz.ui.widgets.buttons import Button
+from smolviz.ui.widgets.layouts import column, row
+from smolviz.ui.widgets.table_view import Heading, TableView
+from smolviz.ui.widgets.text import Caption
 
 _TOP = 5
 
@@ -28,10 +31,7 @@ class LensPanel(FindingsPanel):
         self._rows: list[list[tuple[str, float]]] = []  # the last layer first
         tip = "The likeliest tokens after each layer. Darker is likelier."
         self.table = figure(
-            self.context, Cells(theme, self._paint), "Top tokens by layer", tip, self.captions
-        )
-        self.table.tip_for = lambda index: "\n".join(
-            f"{name}  {percent(chance)}" for name, chance in self._rows[index]
+            self.context, TableView(theme, self), "Top tokens by layer", tip, self.captions
         )
         tip = "The rank of the pinned tokens, or else of the final favourites. 1 is the top."
         self.plot = figure(
@@ -45,10 +45,10 @@ class LensPanel(FindingsPanel):
         export = Button(
             "Export layers…", "Save each layer's top tokens as a table.", self._ask_where, "quiet"
         )
-        body = row(theme, (self.table, 1), (self.plot, 1))
-        return column(
-            theme, (body, 1), row(theme, (FindPanel(self.context), 1), export), margins=(0, 4, 0, 0)
-        )
+        panes = Panes(self.context, "lens", (self.table, 1), (self.plot, 1), ruled=True)
+        panes.splitterMoved.connect(self.redraw_soon)
+        self._find, self._note = FindPanel(self.context), Caption(theme)
+        return column(theme, (panes, 1), row(theme, self._find, (self._note, 1), export), gap=4)
 
     def _ask_where(self) -> None:
         assert self._findings and self._findings.lens
@@ -69,7 +69,9 @@ class LensPanel(FindingsPanel):
             for prediction in reversed(lens)
             for top in [prediction.top(_TOP)]
         ]
-        self.table.show_cells(len(lens), theme.px(24))
+        across = max(1, min(_TOP, (self.table.width() - theme.px(70)) // theme.px(140)))
+        self.table.show_rows(len(lens), theme.px(24), [Heading(width=56), *[Heading()] * across])
+        self._note.say(self._find.note, colour=theme.second)
         colours = theme.accent, theme.pick, theme.second
         followed = list(self.session.watched[-3:]) or lens[-1].top(2).tolist()
         self.plot.show_lines(
@@ -85,18 +87,29 @@ class LensPanel(FindingsPanel):
             ]
         )
 
-    def _paint(self, painter: QPainter, rect: QRectF, index: int) -> None:
-        theme, y, layer = self.theme, rect.center().y(), len(self._rows) - 1 - index
-        theme.face(12).draw(painter, f"layer {layer}" if layer else "start", 0, y, theme.muted)
-        left = theme.px(54)
-        count = max(1, min(_TOP, int(rect.width() - left) // theme.px(84)))
-        width = (rect.width() - left) / count
-        for place, (name, chance) in enumerate(self._rows[index][:count]):
-            cell = QRectF(left + place * width, rect.top() + 1, width - 2, rect.height() - 2)
-            fill = blend(theme.chip, theme.accent, chance)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(fill)
-            painter.drawRoundedRect(cell, theme.px(4), theme.px(4))
-            theme.face(12.5, mono=True).draw(
-                painter, name, cell.left() + 4, y, ink_on(fill), 0, width - 8
-            )
+    def cell_text(self, item: int, column: int) -> str:
+        if column:
+            name, chance = self._rows[item][column - 1]
+            return f"{name}  {percent(chance)}"
+        return f"layer {layer}" if (layer := len(self._rows) - 1 - item) else "start"
+
+    def cell_tip(self, item: int) -> str:
+        return "\n".join(
+            self.cell_text(item, column) for column in range(len(self._rows[item]) + 1)
+        )
+
+    def paint_cell(self, painter: QPainter, rect: QRectF, item: int, column: int) -> None:
+        theme, y = self.theme, rect.center().y()
+        if not column:
+            theme.face(12).draw(painter, self.cell_text(item, 0), rect.left(), y, theme.muted)
+            return
+        name, chance = self._rows[item][column - 1]
+        fill, margin = blend(theme.chip, theme.accent, chance), theme.px(5)
+        painter.fillRect(rect.adjusted(0, 1, -2, -1), fill)
+        ink, right = ink_on(fill), rect.right() - margin
+        room = (
+            rect.width()
+            - 3 * margin
+            - theme.face(11).draw(painter, percent(chance), right, y, ink, 1)
+        )
+        theme.face(12.5, mono=True).draw(painter, name, rect.left() + margin, y, ink, 0, room)

@@ -7,9 +7,11 @@ from PySide6.QtWidgets import QLayout
 from smolviz.session.events import Change
 from smolviz.session.features.inside import Findings
 from smolviz.session.view import InsidePage
+from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.figures import caption
-from smolviz.ui.panels.panel import Panel, PanelContext
-from smolviz.ui.widgets.basics import Caption, column, framed, label
+from smolviz.ui.panels.panel import Panel
+from smolviz.ui.widgets.layouts import column, framed
+from smolviz.ui.widgets.text import Caption, label
 
 
 class FindingsPanel(Panel):
@@ -20,7 +22,7 @@ class FindingsPanel(Panel):
         super().__init__(context)
         self.title = Caption(self.theme, size=15, bold=True)
         self.about = label(style="muted", wrap=True)
-        self._content = framed(self.build())
+        self._content = framed(column(self.theme, self.build(), margins=(0, 4, 0, 0)))
         layout = column(self.theme, self.title, self.about, (self._content, 1000), None, gap=3)
         self.setLayout(layout)
 

@@ -2,13 +2,16 @@
 
 from PySide6.QtWidgets import QLayout
 
+from smolviz.analysis.trace import LLAMA_3_8B, llama_weight_counts
 from smolviz.formatting import file_size, percent
 from smolviz.session.features.inside import Findings
-from smolviz.ui.charts.bar_layout import Bar
+from smolviz.ui.charts.bar_content import Bar, Content
 from smolviz.ui.charts.bars import BarChart
 from smolviz.ui.panels.figures import figure
+from smolviz.ui.panels.panes import Panes
 from smolviz.ui.tabs.inside.page import FindingsPanel
-from smolviz.ui.widgets.basics import Caption, column, row, rule
+from smolviz.ui.widgets.layouts import column, framed
+from smolviz.ui.widgets.text import Caption
 
 _PARTS = {
     "embeddings": "The tables that turn ids into numbers, and numbers back into scores.",
@@ -41,11 +44,10 @@ class WeightsPanel(FindingsPanel):
                 self.names, self.totals, ((chart, 1) for chart in self.charts), strict=True
             )
         ]
-        return row(theme, (sides[0], 1), rule(vertical=True), (sides[1], 1), gap=12)
+        panes = ((framed(side), 1) for side in sides)
+        return column(theme, Panes(self.context, "weights", *panes, ruled=True))
 
     def show_findings(self, findings: Findings, token: str) -> None:
-        from smolviz.analysis.trace import LLAMA_3_8B, llama_weight_counts
-
         assert findings.weights and self.session.model
         self.title.say("A model is a file of numbers")
         self.about.setText(
@@ -60,15 +62,14 @@ class WeightsPanel(FindingsPanel):
             total = sum(counts.values())
             self.names[index].say(name)
             size = f"{total:,} weights, {file_size(4 * total)}"
-            self.totals[index].say_first_that_fits(f"{size} at 4 bytes each", size)
-            self.charts[index].show_bars(
-                [
-                    Bar(
-                        part,
-                        counts[part] / total,
-                        percent(counts[part] / total),
-                        tip=f"{counts[part]:,} weights\n{about}",
-                    )
-                    for part, about in _PARTS.items()
-                ]
-            )
+            self.totals[index].say(f"{size} at 4 bytes each", size)
+            bars = [
+                Bar(
+                    part,
+                    counts[part] / total,
+                    percent(counts[part] / total),
+                    tip=f"{counts[part]:,} weights\n{about}",
+                )
+                for part, about in _PARTS.items()
+            ]
+            self.charts[index].show_content(Content(bars))

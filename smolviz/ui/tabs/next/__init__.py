@@ -1,58 +1,55 @@
 """The first tab: what comes next, the last pick, and the roll."""
 
-from smolviz.sampling.prediction import MOST_CANDIDATES
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
 from smolviz.session.events import Change
-from smolviz.session.view import FEWEST_BARS
-from smolviz.ui.panels.find import FindPanel
+from smolviz.ui.context import PanelContext
+from smolviz.ui.panels.history import HistoryPanel
+from smolviz.ui.panels.history.text_so_far import TextSoFarPanel
 from smolviz.ui.panels.last_pick import LastPickPanel
-from smolviz.ui.panels.panel import Panel, PanelContext
+from smolviz.ui.panels.panel import TabPanel
+from smolviz.ui.panels.panes import Panes
+from smolviz.ui.panels.sampling import SamplingPanel
+from smolviz.ui.panels.tokens import TokensPanel
 from smolviz.ui.tabs.next.chart import NextChartPanel
 from smolviz.ui.tabs.next.roll import RollPanel
-from smolviz.ui.widgets.basics import Switch, column, framed, label, row, rule
-from smolviz.ui.widgets.number_field import NumberField
+from smolviz.ui.widgets.layouts import card, column, framed
 
 
-class NextTokenPanel(Panel):
-    follows = Change.VIEW | Change.SELECTION | Change.NOTICE
+class NextTokenTab(TabPanel):
+    """The text over the dial and the two charts, with the history beside them."""
+
+    title = "Next token"
+    tip = "The chances for the coming token, and the last pick."
+    has_prompt = True
+    follows = Change.VIEW | Change.LESSON
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
-        theme, change = self.theme, self.session.change_view
-        self._last = framed(row(theme, rule(vertical=True), (LastPickPanel(context), 1), gap=12))
-        charts = row(theme, (NextChartPanel(context), 11), (self._last, 9), gap=10)
-        limits = FEWEST_BARS, MOST_CANDIDATES
-        self._bars = NumberField(
-            self.session.notices, "Bars", "How many tokens the charts list.", limits, self._set_bars
-        )
-        self._bars.setFixedWidth(theme.px(38))
-        tip = "Give each tenfold step the same width, so that tiny chances can be seen."
-        self._log = Switch("Log scale", tip, lambda on: change(log_scale=on))
-        tip = "Show how each score becomes a chance."
-        self._math = Switch("Show the math", tip, lambda on: change(show_math=on))
-        options = row(
-            theme,
-            (FindPanel(context), 1),
-            label("Bars", "small"),
-            self._bars,
-            self._log,
-            self._math,
-        )
-        footer = framed(options)
-        self._roll = RollPanel(context)
-        self.setLayout(column(theme, (charts, 1), self._roll, footer, gap=4))
-        footer.setVisible(not context.presenting)
-
-    def _set_bars(self, count: int) -> None:
-        if not self.bench.lessons.lesson:
-            self.context.preferences.bars = count
-        self.session.change_view(bars=count)
+        theme = self.theme
+        coming, roll = NextChartPanel(context), RollPanel(context)
+        coming.options.setFixedHeight(roll.sizeHint().height())  # It keeps the charts level.
+        self._last = framed(column(theme, (LastPickPanel(context), 1), roll, gap=0))
+        self._charts = Panes(context, "next charts", (coming, 13), (self._last, 12), ruled=True)
+        self._charts.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        side: QWidget = SamplingPanel(context)
+        if context.presenting:
+            readable = TextSoFarPanel(context)
+            readable.setObjectName("card")
+            side = Panes(context, "next side", (side, 1), (readable, 1), vertical=True)
+        lower = Panes(context, "next lower", side, (card(theme, self._charts), 1))
+        tokens = TokensPanel(context, with_prompt=True)
+        main = Panes(context, "next main", tokens, (lower, 1), vertical=True)
+        self._history = HistoryPanel(context)
+        self._all = Panes(context, "next", (main, 1), self._history)
+        self.setLayout(column(theme, self._all))
 
     def redraw(self) -> None:
-        view = self.session.view
-        self._bars.show_value(view.bars)
-        self._log.setChecked(view.log_scale)
-        self._math.setChecked(view.show_math)
-        has_pick = self.session.history.steps or self.session.selected is not None
-        needed = 1000 if view.show_math else 430 if has_pick else 600
-        self._last.setVisible(self.width() >= self.theme.px(needed))
-        self._roll.setVisible(self.height() >= self.theme.px(270))
+        in_lesson, view = self.bench.lessons.lesson is not None, self.session.view
+        self._all.want(self._history, not (in_lesson or self.context.presenting))
+        beside = 300 if in_lesson else 0 if self.context.presenting else 240
+        fits_math = self.window_size.width() - beside > 1020
+        self._charts.want(self._last, fits_math or not view.show_math)
+
+
+TAB = NextTokenTab

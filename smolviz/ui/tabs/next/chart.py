@@ -3,43 +3,68 @@
 import math
 
 from smolviz.formatting import exponential
+from smolviz.parsing import Option
 from smolviz.sampling.distribution import Distribution
-from smolviz.sampling.draw import Candidate, shortlist
+from smolviz.sampling.prediction import MOST_CANDIDATES
+from smolviz.sampling.records import shortlist
 from smolviz.session.events import Change
-from smolviz.session.features.lookahead import Coming
-from smolviz.ui.charts.bar_layout import Content
+from smolviz.session.view import FEWEST_BARS
+from smolviz.ui.charts.bar_content import Bar, Content
 from smolviz.ui.charts.bars import BarChart
-from smolviz.ui.panels.candidates import candidate_bars
+from smolviz.ui.context import PanelContext
+from smolviz.ui.panels.candidates import candidate_chart
 from smolviz.ui.panels.figures import figure
-from smolviz.ui.panels.panel import Panel, PanelContext
-from smolviz.ui.widgets.basics import Caption, column, label, scrolling
+from smolviz.ui.panels.find import FindPanel
+from smolviz.ui.panels.panel import Panel
+from smolviz.ui.widgets.buttons import Switch
+from smolviz.ui.widgets.layouts import column, framed, row, scrolling
+from smolviz.ui.widgets.number_field import NumberField
+from smolviz.ui.widgets.text import Caption, label
+
+_KEY = (
+    "Blue: the chance with your settings. Grey: the model's own chance, before any setting. "
+    "Click a bar to force it.",
+    "Blue: chance with your settings. Grey: the model's own, before them. Click to force.",
+    "Blue: with your settings. Grey: the model's own, before them.",
+)
+_BARS = Option("bars", 10, (FEWEST_BARS, MOST_CANDIDATES), "How many tokens the charts list.")
 
 
 class NextChartPanel(Panel):
-    follows = Change.NEXT | Change.SETTINGS | Change.VIEW | Change.LOADING
+    """The chances for the coming token, over the options for showing them."""
+
+    follows = Change.NEXT | Change.SETTINGS | Change.VIEW | Change.LOADING | Change.NOTICE
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
-        tip = (
-            "Each bar is a token's chance of being picked. The tick is the model's own probability."
-        )
-        self.chart = figure(context, BarChart(self.theme), "What comes next?", tip)
+        theme, change = self.theme, self.session.change_view
+        self.chart = figure(context, BarChart(theme), "What comes next?", _KEY[0])
         self.chart.chosen.connect(self._force)
         self.chart.hovered.connect(self.bench.lookahead.hover)
         self._drawn: Distribution | None = None
         self._watched: tuple[int, ...] = ()
         self._scrolled = False
-        self._hint = Caption(self.theme)
+        title, self._hint = Caption(theme, size=15, bold=True), Caption(theme, lines=2)
+        title.say("What comes next?")
         self._scroll = scrolling(self.chart)
-        self.setLayout(
-            column(
-                self.theme,
-                label("What comes next?", "title"),
-                self._hint,
-                (self._scroll, 1),
-                gap=2,
-            )
-        )
+        self._find = FindPanel(context)
+        self._bars = NumberField(self.session.notices, "Bars", _BARS, self._set_bars)
+        self._bars.setFixedWidth(theme.px(36))
+        tip = "Give each tenfold step the same width, so that tiny chances can be seen."
+        self._log = Switch("Log scale", tip, lambda on: change(log_scale=on))
+        tip = "Show how each score becomes a chance."
+        self._math = Switch("Show the math", tip, lambda on: change(show_math=on))
+        bars = framed(row(theme, label("Bars", "small"), self._bars, gap=4))
+        lines = row(theme, self._find, bars, None), row(theme, self._log, self._math, None)
+        self.options = framed(column(theme, None, *lines, gap=6))
+        self.setLayout(column(theme, title, self._hint, (self._scroll, 1), self.options, gap=0))
+        if context.presenting:
+            bars.hide()
+
+    def _set_bars(self, count: int) -> None:
+        if not self.bench.lessons.lesson:
+            self.context.preferences.bars = count
+        self.session.change_view(bars=count)
 
     def _force(self, token: int) -> None:
         if self._drawn and self._drawn.prediction is getattr(
@@ -48,7 +73,10 @@ class NextChartPanel(Panel):
             self.bench.player.press(token)
 
     def redraw(self) -> None:
-        session = self.session
+        session, view = self.session, self.session.view
+        self._bars.show_value(view.bars)
+        self._log.setChecked(view.log_scale)
+        self._math.setChecked(view.show_math)
         distribution = session.distribution
         if session.hidden and (distribution or not self.why_empty()):
             self._hint.say("Guess first.")
@@ -75,26 +103,22 @@ class NextChartPanel(Panel):
             row = self.chart.row_rect([bar.key for bar in self.chart.bars].index(new[0]))
             self._scroll.ensureVisible(0, round(row.center().y()), 0, round(row.height()))
 
-    def rehearse(self, coming: Coming) -> None:
-        self.chart.prepare(self._content(coming.distribution))
-
     def _content(self, distribution: Distribution) -> Content:
         session, top = self.session, self.bar_count
-        rows = shortlist(distribution, top, session.watched).rows(top, session.watched)
-        bars = candidate_bars(rows, session.vocabulary, top, pinned=session.watched)
-        headings: tuple[str, ...] = ()
-        if session.view.show_math:
-            penalised = distribution.settings.repetition_penalty != 1
-            headings = ("penalised" if penalised else "logit", "÷ T", "exp")
-            bars = [
-                bar._replace(cells=_working(distribution, row))
-                for bar, row in zip(bars, rows, strict=True)
-            ]
-        return Content(bars, session.view.log_scale, headings)
+        candidates = shortlist(distribution, top, session.watched)
+        content = candidate_chart(session, candidates, top, pinned=session.watched)
+        if not session.view.show_math:
+            return content
+        penalised = distribution.scores is not distribution.prediction.logits
+        headings = "penalised" if penalised else "logit", "÷ T", "exp", "chance"
+        bars = [bar._replace(cells=_working(distribution, bar)) for bar in content.bars]
+        return content._replace(bars=bars, headings=headings, optional_cells=False)
 
     def _explain(self, distribution: Distribution) -> None:
         with_math, temperature = self.session.view.show_math, distribution.settings.temperature
-        if with_math and temperature:
+        if self._find.note:
+            self._hint.say(self._find.note, colour=self.theme.second)
+        elif with_math and temperature:
             total = exponential(distribution.log_total)
             self._hint.say(
                 f"Chance = exp(logit ÷ {temperature:g}) ÷ {total}, the total for all tokens kept."
@@ -102,20 +126,16 @@ class NextChartPanel(Panel):
         elif with_math:
             self._hint.say("At temperature 0 nothing is divided: the top score simply wins.")
         else:
-            self._hint.say_first_that_fits(
-                "Bar: chance with these settings.  Tick: the model's own.  Click to force.",
-                "Bar: chance.  Tick: the model's own.  Click to force.",
-                "Tick: model's own. Click a bar to force it.",
-            )
+            self._hint.say(*_KEY)
 
 
-def _working(distribution: Distribution, row: Candidate) -> tuple[str, str, str]:
+def _working(distribution: Distribution, bar: Bar) -> tuple[str, str, str]:
     temperature = distribution.settings.temperature
-    if row.token is None:
-        if not temperature or not row.probability:
+    if bar.key is None:
+        if not temperature or not bar.share:
             return "", "", ""
-        return "", "", exponential(distribution.log_total + math.log(row.probability))
-    score = float(distribution.scores[row.token])
+        return "", "", exponential(distribution.log_total + math.log(bar.share))
+    score = float(distribution.scores[bar.key])
     if not temperature:
         return f"{score:.2f}", "–", "–"
     scaled = f"{score / temperature:{'.2f' if temperature >= 0.01 else '.3g'}}"

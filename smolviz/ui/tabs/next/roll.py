@@ -3,13 +3,14 @@
 from msgspec.structs import replace
 
 from smolviz.sampling.distribution import Distribution
-from smolviz.sampling.draw import Pick
+from smolviz.sampling.records import Pick
 from smolviz.session.events import Change
-from smolviz.session.features.lookahead import Coming
+from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.figures import caption, figure
-from smolviz.ui.panels.panel import Panel, PanelContext
-from smolviz.ui.widgets.basics import Caption, column, row
+from smolviz.ui.panels.panel import Panel
+from smolviz.ui.widgets.layouts import column
 from smolviz.ui.widgets.strip import Band, Stretch, Strip, stretches
+from smolviz.ui.widgets.text import Caption
 
 
 class RollPanel(Panel):
@@ -24,8 +25,10 @@ class RollPanel(Panel):
         )
         self.strip = figure(context, Strip(theme), "The roll", tip, self._captions)
         self.title = Caption(theme, size=13, bold=True)
-        self.note = Caption(theme, anchor=1)
-        self.setLayout(column(theme, row(theme, self.title, self.note), self.strip, gap=0))
+        self.note = Caption(theme, size=12)
+        self.setLayout(
+            column(theme, self.title, self.strip, self.note, gap=0, margins=(0, 2, 0, 0))
+        )
 
     def _captions(self) -> list[str]:
         session = self.session
@@ -38,10 +41,6 @@ class RollPanel(Panel):
     def _stretches(self, distribution: Distribution | None) -> list[Stretch]:
         return stretches(distribution, self.session.vocabulary) if distribution else []
 
-    def rehearse(self, coming: Coming) -> None:
-        self.title.prepare(self._outcome(coming.pick))
-        self.strip.prepare(self._stretches(self.session.distribution))
-
     def _outcome(self, pick: Pick) -> str:
         name = self.session.vocabulary.label(pick.token)
         if pick.roll is None:
@@ -52,7 +51,7 @@ class RollPanel(Panel):
         session, label = self.session, self.session.vocabulary.label
         step = session.history.step_at(session.focus)
         if not step:
-            self.title.say("Step rolls a number from 0 to 1")
+            self.title.say("Step rolls a number from 0 to 1", "Step rolls from 0 to 1")
             self._explain()
             if session.distribution or session.hidden or self.why_empty():
                 self.strip.show_bands(
@@ -68,7 +67,7 @@ class RollPanel(Panel):
         ]
         today = replace(session.settings, seed=pick.settings.seed)
         other = session.origin.under(today) if today != pick.settings else None
-        self.title.say(self._outcome(pick))
+        self.title.say(outcome := self._outcome(pick), outcome.removeprefix("The roll: "))
         if other and pick.roll is not None:
             token = other.ruler.token_at(pick.roll)
             bands.append(
@@ -78,7 +77,7 @@ class RollPanel(Panel):
                 f"With the settings now, it would land on {label(token)}",
                 f"Now it would be {label(token)}",
             )
-            self.note.say_first_that_fits(*texts, colour=self.theme.second)
+            self.note.say(*texts, colour=self.theme.second)
         else:
             self._explain()
         self.strip.show_bands(bands, pick.roll)
@@ -86,8 +85,9 @@ class RollPanel(Panel):
     def _explain(self) -> None:
         size = self.session.vocabulary.size
         every = f"all {size:,} tokens" if size else "all tokens"
-        self.note.say_first_that_fits(
+        self.note.say(
             f"{every} in vocabulary order, each as wide as its chance",
             f"{every}, each as wide as its chance",
             "each token as wide as its chance",
+            "width is chance",
         )

@@ -1,5 +1,6 @@
-"""Where a subcommand's table goes: a file, standard output, or another stream."""
+"""A table as CSV, in a file, on standard output, or in another stream."""
 
+import csv
 import io
 import os
 import re
@@ -7,10 +8,36 @@ import stat
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal, TextIO
 
-from smolviz.analysis.tables import Table, save_table, write_table
+from smolviz.analysis.table import Table
 from smolviz.errors import SmolvizError
-from smolviz.files import check_writable, explaining_write
+from smolviz.files import atomic_write, check_writable, explaining_write
+
+Separators = Literal["comma", "semicolon"]  # With semicolons, numbers have a decimal comma.
+
+_FORMULA_SIGNS = (*"=+-@\t\r", *"＝＋－＠")
+
+
+def write_table(table: Table, stream: TextIO, separators: Separators = "comma") -> None:
+    def spelled(cell: object) -> object:
+        if isinstance(cell, str):  # A spreadsheet must not run it as a formula.
+            return f"'{cell}" if cell.startswith(_FORMULA_SIGNS) else cell
+        has_comma = separators == "semicolon" and isinstance(cell, float)
+        return str(cell).replace(".", ",") if has_comma else cell
+
+    writer = csv.writer(stream, delimiter="," if separators == "comma" else ";")
+    writer.writerow(table.columns)
+    for row in table.stream():
+        writer.writerow(map(spelled, row))
+
+
+def save_table(table: Table, path: Path, separators: Separators = "comma") -> None:
+    with atomic_write(path) as file:
+        # Excel needs the byte-order mark to read UTF-8.
+        stream = io.TextIOWrapper(file, "utf-8-sig", "backslashreplace", newline="")
+        write_table(table, stream, separators)
+        stream.detach()
 
 
 def check_destination(destination: str | None, source: Path | None) -> None:
@@ -30,7 +57,7 @@ def check_destination(destination: str | None, source: Path | None) -> None:
     check_writable(path)
 
 
-def emit(table: Table, destination: str) -> None:
+def send_table(table: Table, destination: str) -> None:
     path = Path(destination)
     if destination == "-" or _is_open_as(path, 1):
         if isinstance(sys.stdout, io.TextIOWrapper):

@@ -1,0 +1,242 @@
+"""The Python API: one call for each subcommand, with the same options. See docs/python.md."""
+
+import logging
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar, get_args
+
+from smolviz.analysis.batch import generate_batch
+from smolviz.analysis.csv_output import check_destination, send_table
+from smolviz.analysis.generate import full_notice, stop_reason
+from smolviz.analysis.meter import Meter, results
+from smolviz.analysis.predictor import Predictor, distribution_of
+from smolviz.analysis.runs import MOST_RUNS, Run, plan
+from smolviz.analysis.score import score
+from smolviz.analysis.table import Row, Table, TextTable
+from smolviz.analysis.tables import Layout, layers_table, picks_table, steps_table, upcoming_table
+from smolviz.analysis.trace import lens, require_inspectable
+from smolviz.analysis.transcript import ModelRecord, Prompt, Transcript
+from smolviz.errors import SmolvizError
+from smolviz.model.files.catalog import DEFAULT_MODEL
+from smolviz.model.progress import Progress
+from smolviz.parsing import Option
+from smolviz.sampling.distribution import Distribution
+from smolviz.sampling.prediction import MOST_CANDIDATES
+from smolviz.sampling.records import shortlist
+from smolviz.sampling.settings import Settings, parse_settings
+from smolviz.sampling.tally import MOST_PICKS, sorted_rolls, tally
+from smolviz.text import read_prompt
+
+if TYPE_CHECKING:
+    from smolviz.model.model import Model
+
+File = str | os.PathLike[str]
+
+STEPS = Option("steps", 20, (0, 1_000_000), "Tokens to generate.")
+RUNS = Option("runs", 1, (1, MOST_RUNS), "Continuations. Run r uses seed + r.")
+COUNT = Option("count", 1000, (1, MOST_PICKS), "Draws.")
+TOP = Option("top", 10, (1, 1_000_000), "Candidates to list.")
+TOP_BY_LAYER = Option("top", 5, TOP.limits, TOP.help)
+TOP_SAVED = Option("top", TOP.default, (1, MOST_CANDIDATES), TOP.help)
+
+log = logging.getLogger("smolviz")
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl+C stopped `sample`. `table` has what it had made."""
+
+    def __init__(self, table: TextTable) -> None:
+        self.table = table
+
+
+class LanguageModel:
+    """A loaded model. Use it from one thread at a time."""
+
+    def __init__(self, model: "Model") -> None:
+        self._model = model
+        self._predictor = Predictor(model)
+
+    def __repr__(self) -> str:
+        return f"<smolviz model {self._model.title}>"
+
+    def sample(
+        self,
+        prompt: str | None = None,
+        *,
+        steps: int = STEPS.default,
+        runs: int = RUNS.default,
+        layout: Layout = "tokens",
+        top: int = TOP.default,
+        chat: bool = False,
+        prompt_file: File | None = None,
+        csv: File | None = None,
+        **settings: object,
+    ) -> TextTable:
+        """Continue a prompt, one drawn token at a time. The table's `texts` has the results.
+
+        `settings` are `temperature`, `seed`, `order`, and filters such as `top_k` and `top_p`.
+        """
+        steps, top, chosen = STEPS.parse(steps), TOP.parse(top), parse_settings(settings)
+        _check_layout(layout)
+        planned = plan(chosen, [chosen.temperature] * RUNS.parse(runs))
+        text = self._prepare(prompt, prompt_file, chat, csv)
+        log.info(self._caption(chosen))
+        try:
+            self._fill(planned, text, steps, keep=top if layout == "candidates" else 1)
+        except KeyboardInterrupt:
+            if any(run.picks for run in planned):
+                raise Interrupted(self._table_of(planned, text, layout, top)) from None
+            raise
+        for index, run in enumerate(planned):
+            why = stop_reason if run.picks else full_notice
+            reason = why(self._model, (*text.tokens, *run.tokens))
+            if reason and len(run.picks) < steps:
+                log.warning(f"{f'Run {index} stopped' if planned[1:] else 'Stopped'}: {reason}.")
+        return _sent(self._table_of(planned, text, layout, top), csv)
+
+    def picks(
+        self,
+        prompt: str | None = None,
+        *,
+        count: int = COUNT.default,
+        top: int = TOP.default,
+        chat: bool = False,
+        prompt_file: File | None = None,
+        csv: File | None = None,
+        **settings: object,
+    ) -> Table:
+        """Draw the next token many times, and count what comes up. `settings` as for `sample`."""
+        count, top, chosen = COUNT.parse(count), TOP.parse(top), parse_settings(settings)
+        text = self._prepare(prompt, prompt_file, chat, csv)
+        log.info(self._caption(chosen))
+        tallies = tally(self._distribution(text, chosen), sorted_rolls(chosen.seed, count), top)
+        table = picks_table(text.model.vocabulary, tallies)
+        table.caption = self._caption(chosen)
+        return _sent(table, csv)
+
+    def layers(
+        self,
+        prompt: str | None = None,
+        *,
+        top: int = TOP_BY_LAYER.default,
+        chat: bool = False,
+        prompt_file: File | None = None,
+        csv: File | None = None,
+    ) -> Table:
+        """What the model would predict after each layer. Layer 0 is the embedding."""
+        top, engine = TOP_BY_LAYER.parse(top), require_inspectable(self._model.engine)
+        text = self._prepare(prompt, prompt_file, chat, csv)
+        list(results(engine.read(text.tokens)))
+        table = layers_table(text.model.vocabulary, lens(engine, text.tokens), top)
+        table.caption = self._model.title
+        return _sent(table, csv)
+
+    def _prepare(self, text: str | None, file: File | None, chat: bool, csv: File | None) -> Prompt:
+        model = self._model
+        _check_destination(csv, file)
+        if file is not None and text is None:
+            text = prompt_from(Path(file))
+        elif file is not None or not isinstance(text, str):
+            raise SmolvizError("Give one prompt: either a string or a prompt_file.")
+        if chat and not model.chat:
+            raise SmolvizError(f"{model.title} has no chat template. Leave out the chat option.")
+        tokens, hint = model.encode(text, chat)
+        if model.engine.approximate:
+            log.warning(f"{model.name} has reduced precision, so its numbers are approximate.")
+        if hint:
+            log.warning(hint)
+        return Prompt(ModelRecord.of(model), text, chat, tokens)
+
+    def _caption(self, settings: Settings) -> str:
+        return f"{self._model.title}, {settings.describe()}"
+
+    def _distribution(self, prompt: Prompt, settings: Settings) -> Distribution:
+        (cached,) = results(self._predictor.predicting(prompt.tokens))
+        return distribution_of(cached, settings)
+
+    def _fill(self, runs: Sequence[Run], prompt: Prompt, steps: int, keep: int) -> None:
+        most = min(steps, self._model.engine.context_limit - len(prompt.tokens)) * len(runs)
+        settings, made = [run.settings for run in runs], 0
+        with closing(Meter()) as meter:
+            for item in generate_batch(
+                self._predictor, prompt.tokens, settings, range(steps), keep
+            ):
+                if isinstance(item, Progress):
+                    meter(item)
+                    continue
+                for index, pick in item.items():
+                    runs[index].picks.append(pick)
+                meter(Progress("Generating", made := made + len(item), most, "tokens"))
+
+    def _table_of(self, runs: Sequence[Run], prompt: Prompt, layout: Layout, top: int) -> TextTable:
+        settings, transcripts = runs[0].settings, [Transcript(prompt, run.picks) for run in runs]
+        table = steps = steps_table(layout, transcripts, top)
+
+        def scored_rows() -> Iterable[Row]:
+            """The prompt is scored only if rows are wanted, and not merely the texts."""
+            for item in results(score(self._model.engine, prompt)):
+                prompt.add(item)
+            return steps.stream()
+
+        if layout == "tokens":
+            table = Table(steps.columns, scored_rows)
+        elif not any(run.picks for run in runs):  # The candidates are those for the first step.
+            rows = shortlist(self._distribution(prompt, settings), top).rows(top)
+            table = upcoming_table(prompt.model.vocabulary, len(prompt.tokens), rows, settings)
+            transcripts = transcripts[:1]
+        titles = [f"Run {index}, seed {run.settings.seed}" for index, run in enumerate(runs)]
+        table = TextTable(table, transcripts, titles if transcripts[1:] else [])
+        table.caption = self._caption(settings)
+        return table
+
+
+def load(name: File = DEFAULT_MODEL) -> LanguageModel:
+    """A model by hub id, folder or "toy". One from the hub is downloaded the first time."""
+    from smolviz.model.load import load as load_model  # ONNX Runtime is slow to import.
+
+    with closing(Meter()) as meter:
+        return LanguageModel(load_model(os.fspath(name), meter))
+
+
+def export(
+    file: File,
+    *,
+    layout: Layout = "tokens",
+    top: int = TOP_SAVED.default,
+    runs: bool = False,
+    csv: File | None = None,
+) -> TextTable:
+    """Every branch of a session or an autosave, or with `runs` its runs. It needs no model."""
+    from smolviz.session.saving.export import saved_texts
+
+    _check_layout(layout)
+    _check_destination(csv, file)
+    return _sent(saved_texts(Path(file), layout, TOP_SAVED.parse(top), runs, log.warning), csv)
+
+
+def prompt_from(path: Path) -> str:
+    text, _, caveat = read_prompt(path)
+    if caveat:
+        log.warning(caveat)
+    return text
+
+
+def _check_layout(layout: object) -> None:
+    if layout not in get_args(Layout):
+        raise SmolvizError(f"layout must be {' or '.join(get_args(Layout))}, not “{layout}”.")
+
+
+def _check_destination(csv: File | None, source: File | None) -> None:
+    if csv:
+        check_destination(os.fspath(csv), Path(source) if source else None)
+
+
+_AnyTable = TypeVar("_AnyTable", bound=Table)
+
+
+def _sent(table: _AnyTable, csv: File | None) -> _AnyTable:
+    if csv:
+        send_table(table, os.fspath(csv))
+    return table

@@ -1,0 +1,77 @@
+"""The options that subcommands share, and how they become a call to the API."""
+
+import logging
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, NoReturn, get_args
+
+from smolviz import api
+from smolviz.analysis.csv_output import check_destination
+from smolviz.analysis.tables import Layout
+from smolviz.model.files.catalog import DEFAULT_MODEL
+from smolviz.parsing import Option
+from smolviz.sampling.filters import Filter
+from smolviz.sampling.settings import NUMBERS, ORDERS, SEED
+
+MODEL_HELP = f"A hub id, a folder, or toy. Default: {DEFAULT_MODEL}"
+
+
+class Parser(ArgumentParser):
+    """Its refusals are one line."""
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
+
+    def add_numbers(self, *options: Option[Any]) -> None:
+        for option in options:
+            flag, is_seed = "--" + option.key.replace("_", "-"), option is SEED
+            default = "random" if is_seed else f"{option.default:g}"
+            self.add_argument(
+                flag,
+                type=partial(option.parse, name=flag),  # argparse lets its SmolvizError through.
+                default=None if is_seed else option.default,
+                help=f"{option.help} Default: {default}{', off' * isinstance(option, Filter)}",
+            )
+
+    def add_prompt(self) -> None:
+        source = self.add_mutually_exclusive_group(required=True)
+        source.add_argument("prompt", nargs="?", metavar="PROMPT", help="The text to start from.")
+        source.add_argument("--prompt-file", metavar="FILE", type=Path, help="Read it from a file.")
+        self.add_argument("--model", default=DEFAULT_MODEL, help=MODEL_HELP)
+        self.add_argument("--chat", action="store_true", help="Use the model's chat template.")
+
+    def add_settings(self) -> None:
+        self.add_numbers(*NUMBERS)
+        about = "llama.cpp applies the temperature after the filters, and transformers before."
+        self.add_argument("--order", choices=ORDERS, default=ORDERS[0], help=about)
+
+    def add_layout(self) -> None:
+        about = "A row for each token, or for each of a step's candidates."
+        self.add_argument("--layout", choices=get_args(Layout), default="tokens", help=about)
+
+
+def prepare(arguments: Namespace) -> tuple[api.LanguageModel, dict[str, Any]]:
+    """The model, and its method's keywords. A bad file is refused before any download."""
+    keywords = dict(vars(arguments))
+    name, file = keywords.pop("model"), keywords.pop("prompt_file")
+    if file:
+        keywords["prompt"] = api.prompt_from(file)
+    check_destination(arguments.csv or None, file)
+    return api.load(name), keywords
+
+
+@contextmanager
+def printing_notes() -> Iterator[None]:
+    """The API's warnings, and the seed that it chose, go to standard error."""
+    handler, level = logging.StreamHandler(sys.stderr), api.log.level
+    api.log.addHandler(handler)
+    api.log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        api.log.removeHandler(handler)
+        api.log.setLevel(level)

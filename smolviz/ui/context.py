@@ -1,0 +1,89 @@
+"""What the window hands to every panel and dialog."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QWidget
+
+from smolviz.session.events import Callback, Change
+from smolviz.session.preferences import Preferences
+from smolviz.session.session import Session
+from smolviz.session.workbench import Workbench
+from smolviz.ui.theme.theme import Theme
+
+
+class Redraws(QObject):
+    """The widgets that will redraw together, once the changes at hand are made."""
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self._session = session
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.flush)
+        self._stale: dict[QWidget, Callback] = {}
+        self._endings: list[Callback] = []
+
+    @property
+    def pending(self) -> bool:
+        return bool(self._stale)
+
+    def follow(self, changes: Change, widget: QWidget, redraw: Callback) -> None:
+        self._endings.append(self._session.listen(changes, partial(self.add, widget, redraw)))
+
+    def add(self, widget: QWidget, redraw: Callback) -> None:
+        if widget not in self._stale and widget.isVisible():
+            if not self._stale:
+                self._timer.start(0)
+            self._stale[widget] = redraw
+
+    def flush(self) -> None:
+        stale, self._stale = self._stale, {}
+        for widget, redraw in stale.items():
+            if widget.isVisible():
+                redraw()
+
+    def end(self) -> None:
+        self._stale.clear()
+        while self._endings:
+            self._endings.pop()()
+
+
+class Filling(QObject):
+    """Whether a view fills the screen: a tab without its side panes, or one pane alone."""
+
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.on = False
+        self.target: QWidget | None = None
+
+    def start(self, target: QWidget | None = None) -> None:
+        self.on, self.target = True, target
+        self.changed.emit()
+
+    def stop(self) -> None:
+        if self.on:
+            self.on, self.target = False, None
+            self.changed.emit()
+
+    def toggle(self) -> None:
+        (self.stop if self.on else self.start)()
+
+
+@dataclass
+class PanelContext:
+    """The state that panels show, and how to show it. A new theme means new panels."""
+
+    bench: Workbench
+    redraws: Redraws
+    filling: Filling
+    theme: Theme
+    presenting: bool = False  # with fewer controls, which a presented lesson keeps
+    actions: dict[str, QAction] = field(default_factory=dict)
+
+    @property
+    def preferences(self) -> Preferences:
+        return self.bench.preferences

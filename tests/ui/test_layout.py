@@ -1,0 +1,101 @@
+"""Every view has room, on the small screens that classrooms have."""
+
+import os
+from pathlib import Path
+from typing import get_args
+
+import pytest
+from PySide6.QtCore import QPoint, QRect, QSize
+from PySide6.QtGui import QScreen
+from PySide6.QtWidgets import QLabel
+
+from smolviz.session.view import InsidePage
+from smolviz.ui.tabs import all_tabs
+from smolviz.ui.widgets.text import Caption
+from tests.layout import faults
+
+SCREENS = {"1024x700": (1024, 700), "1280x632": (1280, 632), "presenter": (1280, 720)}
+STORY = "The lighthouse keeper opened the door and saw that the sea had gone quiet, so he"
+
+
+@pytest.fixture(params=SCREENS)
+def look_at(request, launch, monkeypatch):
+    """A window, and a function that notes what is wrong with it. Nothing may be, at the end."""
+    size, found = SCREENS[request.param], []
+    monkeypatch.setattr(QScreen, "size", lambda _: QSize(*size))
+    app = launch(size=size)
+    app.session.change_settings(seed=2)
+    if request.param == "presenter":
+        app.press("F11")
+        app.window.resize(*size)  # With no window manager, nothing else makes it fill the screen.
+
+    def check(view):
+        app.settle()
+        assert app.window.size() == QSize(*size)
+        if folder := os.environ.get("SMOLVIZ_TEST_PICTURES"):
+            app.window.grab().save(str(Path(folder, f"{request.param} {view}.png")))
+        found.extend(f"{view}: {fault}" for fault in faults(app.window))
+
+    yield app, check
+    assert not found, "\n".join(found)
+
+
+def test_every_view(look_at):
+    app, check = look_at
+    check("first screen")
+    app.click("Step", times=4)
+    check("after steps")
+    app.session.change_settings(temperature=1.5, top_k=4)
+    check("other settings")
+    app.click("Show the math")
+    check("math")
+    app.click("Show the math")
+    app.click("Log scale")
+    check("log scale")
+    app.session.change_settings(temperature=0.8, top_k=0)
+    app.session.change_view(log_scale=False, history="branches")
+    app.paste(STORY)
+    app.click("Step", times=3)
+    for name, tab in all_tabs().items():
+        app.tab(tab.title)
+        if name == "runs":
+            check("runs, empty")
+            app.enter("Tokens per run", 24)
+            app.click("Run")
+        for page in get_args(InsidePage) if name == "inside" else [app.session.view.inside]:
+            app.session.change_view(inside=page)
+            if page == "cost" == app.session.view.inside and name == "inside":
+                app.settle()
+                app.click("Time this step with and without the cache")
+            view = f"{name} {page}" if name == "inside" else name
+            check(view)
+            app.click("Fill the screen")
+            check(f"{view}, filled")
+            app.press("Esc")
+    app.tab("Surprise")
+    app.click_item("Tokens", 3)
+    check("surprise at a token")
+
+
+def test_every_page_of_the_lesson(look_at):
+    app, check = look_at
+    app.press("F1")
+    for number in range(len(app.bench.lessons.lesson.pages)):
+        check(f"lesson {number + 1}")
+        app.press("Alt+Right")
+
+
+def test_the_check_sees_each_kind_of_fault(launch):
+    app = launch(model="toy", size=(1280, 632))
+    assert not faults(app.window)
+    app.find("Export CSV…").setFixedWidth(40)
+    app.find("What comes next?").setFixedHeight(120)
+    stray = QLabel("over the title", app.window)
+    title = next(each for each in app.controls(QLabel) if each.text() == "Sampling")
+    stray.setGeometry(QRect(title.mapTo(app.window, QPoint()), title.size() * 2).translated(0, -8))
+    stray.show()
+    app.find("Step").parentWidget().findChild(Caption).setFixedWidth(16)
+    app.settle()
+    found = "\n".join(faults(app.window))
+    for fault in ("CSV… is clipped", "overlaps “over the title”", "to plot in", "is cut short"):
+        assert fault in found
