@@ -25,6 +25,8 @@ def check_length(characters: int, context_limit: int | None = None) -> None:
 
 
 class Decoded(NamedTuple):
+    """A text file's text, and how it was read."""
+
     text: str  # with plain line ends
     encoding: str
     caveat: str  # to tell the user, if the encoding was a guess

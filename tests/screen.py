@@ -49,7 +49,7 @@ class Screen:
 
     def shows_bars(self):
         """Whether the left chart of a 1440x900 window has a bar of some length."""
-        return np.count_nonzero(self.pixels[310:480, 380] & 0xFFFFFF == _BAR_COLOUR) > 12
+        return np.count_nonzero(self.pixels[300:400, 400:700] & 0xFFFFFF == _BAR_COLOUR) > 500
 
     def wait_for(self, condition, process, seconds=300):
         deadline = time.monotonic() + seconds
@@ -60,7 +60,7 @@ class Screen:
 
     def keys(self, *keys):
         """Real key presses. With no window manager they go to the window under the pointer."""
-        command = ["xdotool", "mousemove", "900", "45", "click", "1", "key", "--delay", "60", *keys]
+        command = ["xdotool", "mousemove", "640", "80", "click", "1", "key", "--delay", "60", *keys]
         subprocess.run(command, env=os.environ | {"DISPLAY": self.display}, check=True)
 
 

@@ -5,12 +5,12 @@ import os
 import random
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import psutil
 import pytest
 from PySide6.QtCore import QPoint, Qt, qInstallMessageHandler
+from PySide6.QtGui import QAccessible
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QLineEdit,
     QMenu,
+    QSplitterHandle,
     QTabBar,
 )
 
@@ -76,6 +77,7 @@ RARE_KEYS = [
     "Ctrl+E",
     "F1",
     "F11",
+    "Shift+F11",
     "Ctrl+G",
     "Ctrl++",
     "Ctrl+-",
@@ -104,6 +106,8 @@ class Monkey:
             self.switch_model: 1,
             self.list_earlier_work: 0.3,
             self.resize: 0.5,
+            self.drag_divider: 1,
+            self.read_aloud: 1,
             self.reopen: 0.15,
             self.check: 4,
         }
@@ -146,12 +150,14 @@ class Monkey:
             slider.setValue(self.random.randint(slider.minimum(), slider.maximum()))
 
     def type_in_field(self):
-        field = self.one(QLineEdit)
+        if not (field := self.one(QLineEdit)):
+            return
         field.selectAll()
         QTest.keyClicks(field, self.random.choice(NUMBERS))
         QTest.keyClick(field, Qt.Key.Key_Return)
 
     def edit_prompt(self):
+        self.app.press("Ctrl+L", settle=False)
         if self.random.random() < 0.5:
             self.app.paste(self.random.choice(TEXTS), settle=False)
         else:
@@ -180,6 +186,16 @@ class Monkey:
 
     def resize(self):
         self.app.window.resize(self.random.randint(900, 1800), self.random.randint(600, 1000))
+
+    def drag_divider(self):
+        if handle := self.one(QSplitterHandle):
+            handle.moveSplitter(self.random.randrange(1200))
+
+    def read_aloud(self):
+        if widget := self.one(QAbstractScrollArea):
+            spoken = QAccessible.queryAccessibleInterface(widget)
+            for each in (spoken, *map(spoken.child, range(min(20, spoken.childCount())))):
+                each.text(QAccessible.Text.Name), each.text(QAccessible.Text.Description)
 
     def reopen(self):
         self.app.close()
@@ -222,14 +238,16 @@ class Monkey:
         app.bench.player.pause()
         app.bench.runs.cancel()
         if self.random.random() < 0.3:
+            app.window.context.filling.stop()
             session.change_view(tab="next", guess_first=False)
         app.settle(120)
         history = session.history
-        assert app.find("Tokens").tokens == history.context
+        shown = {each.accessibleName(): each for each in app.controls(QAbstractScrollArea)}
+        assert "Tokens" not in shown or shown["Tokens"].tokens == history.context
         if (
             session.predictor
             and history.context
-            and session.view.tab == "next"
+            and "What comes next?" in shown
             and not session.hidden
         ):
             fresh = Prediction(session.model.engine.blank().logits(history.context)[0])
@@ -250,7 +268,6 @@ class Monkey:
         self.app.session.switch_model("toy")
         self.check()
         gc.collect()
-        time.sleep(0.5)  # The old models are freed in the background.
         return_freed_memory()
         return psutil.Process().memory_info().rss
 

@@ -15,7 +15,7 @@ def table(result):
     return list(csv.DictReader(io.StringIO(result.out, newline="")))
 
 
-@pytest.reference.parametrize(
+@pytest.mark.parametrize(
     ("options", "text"),
     [
         ("--temperature 0 --steps 12", " the capital of the country.\n\nThe capital of France"),
@@ -106,8 +106,8 @@ def test_tokens_stay_text_in_a_spreadsheet(cli):
     assert min(float(row["logit"]) for row in rows[1:]) < 0
 
 
-@pytest.reference.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.reference.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_a_prompt_file_as_people_save_it(cli, tmp_path, encoding, newline):
     text, options = "At the café,\n“naïve” Alice", ["--model", "toy", "--seed", 1, "--csv", "-"]
     (tmp_path / "p.txt").write_text(text, encoding, newline=newline)
@@ -143,7 +143,7 @@ def test_any_end_token_stops_a_run(cli):
     assert ends == {"<|endoftext|>", "<|im_end|>", "<|end_of_tool|>"}
 
 
-@pytest.reference.parametrize(
+@pytest.mark.parametrize(
     ("words", "cause"),
     [
         (["sample", "a", "--temperature", "nan"], "temperature must be a number from 0 to 10"),
@@ -182,7 +182,7 @@ assert not {"PySide6", "pyqtgraph", "torch"} & set(sys.modules)
     assert done.returncode == 0, done.stderr.decode()
 
 
-@pytest.reference.skipif(sys.platform != "linux", reason="other systems always have a display")
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 def test_no_display():
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     environment = {key: value for key, value in os.environ.items() if key not in screens}

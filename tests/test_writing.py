@@ -17,7 +17,7 @@ from tests.test_cli import table
 
 SAMPLE = "sample", "Alice", "--model", "toy", "--seed", "1", "--steps", "3"
 COMMAND = sys.executable, "-m", "smolviz", *SAMPLE
-posix = pytest.reference.skipif(os.name != "posix", reason="needs POSIX files and signals")
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files and signals")
 
 
 def refused(result, cause):
@@ -31,9 +31,7 @@ def test_a_read_only_file_is_refused_before_the_work(cli, tmp_path):
     assert path.read_text() == "precious" and list(tmp_path.iterdir()) == [path]
 
 
-@pytest.reference.skipif(
-    os.name != "posix" or os.geteuid(), reason="only root can give a file away"
-)
+@pytest.mark.skipif(os.name != "posix" or os.geteuid(), reason="only root can give a file away")
 def test_another_users_file_is_refused(cli, tmp_path):
     (path := tmp_path / "theirs.csv").write_text("precious")
     os.chown(path, 12345, 12345)
@@ -42,7 +40,7 @@ def test_another_users_file_is_refused(cli, tmp_path):
 
 
 @posix
-@pytest.reference.parametrize("name", ["/dev/stdout", "/dev/fd/1", "/dev/stderr"])
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "/dev/stderr"])
 def test_a_log_is_added_to(cli, tmp_path, name):
     (log := tmp_path / "log").write_text("earlier\n")
     with log.open("ab") as file:
@@ -112,7 +110,7 @@ def test_candidates_before_any_step(cli):
     assert float(rows[1]["sampling_probability"]) == pytest.approx(0.0938, abs=5e-5)
 
 
-@pytest.reference.parametrize("command", ["picks", "layers"])
+@pytest.mark.parametrize("command", ["picks", "layers"])
 def test_every_token_column_has_its_bytes(cli, command):
     rows = table(cli(command, CAPITAL, "--csv", "-"))
     assert list(rows[0])[-1] == "token_hex"
@@ -128,7 +126,7 @@ def test_options_take_numbers_as_fields_do(cli):
 # smolviz export
 
 
-@pytest.reference.parametrize("name", ["version-1.smolviz", "version-1.autosave"])
+@pytest.mark.parametrize("name", ["version-1.smolviz", "version-1.autosave"])
 def test_export_needs_no_model(cli, empty_cache, name):
     rows = table(cli("export", FIXTURES / name, "--csv", "-"))
     assert [(row["run"], row["token"]) for row in rows if row["source"] != "prompt"] == [
@@ -140,7 +138,7 @@ def test_export_needs_no_model(cli, empty_cache, name):
     assert not empty_cache.exists()
 
 
-@pytest.reference.parametrize("layout", ["tokens", "candidates"])
+@pytest.mark.parametrize("layout", ["tokens", "candidates"])
 def test_export_gives_what_sample_gives(cli, tmp_path, layout):
     app = Headless(model="toy", prompt="Alice")
     app.session.change_settings(seed=1)
@@ -162,7 +160,7 @@ def test_export_of_work_on_a_lesson_names_each_page(cli):
     assert {(row["run"], row["page"]) for row in rows} == {("0", "1"), ("1", "1"), ("2", "2")}
 
 
-@pytest.reference.parametrize("text", ["The capital of Italy is", CAPITAL + " ", "The capital"])
+@pytest.mark.parametrize("text", ["The capital of Italy is", CAPITAL + " ", "The capital"])
 def test_a_text_edited_to_disagree_with_its_tokens(cli, tmp_path, text):
     content = json.loads((FIXTURES / "version-1.smolviz").read_bytes())
     content["prompts"][0]["text"] = text

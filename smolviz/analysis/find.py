@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 
 class Found(NamedTuple):
+    """The tokens that match, and anything to say about them."""
+
     tokens: list[int]
     note: str = ""
 

@@ -34,6 +34,8 @@ def distribution_of(cached: CachedPrediction, settings: Settings) -> Distributio
 
 
 class Predictor:
+    """Predicts the next token, and remembers its latest answers."""
+
     def __init__(self, model: "Model") -> None:
         self.model = model
         self._recent: dict[Context, CachedPrediction] = {}

@@ -17,6 +17,8 @@ MOST_RUNS = 64
 
 @dataclass(eq=False)
 class Run:
+    """One continuation, with its own seed."""
+
     settings: Settings
     picks: list[Pick] = field(default_factory=list)
     finished: bool = False  # It reached its length, an end token or the model's limit.
@@ -27,6 +29,8 @@ class Run:
 
 
 class Summary(NamedTuple):
+    """How the runs at one temperature came out."""
+
     temperature: float
     repetition: float
     variety: float

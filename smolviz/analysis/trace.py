@@ -19,11 +19,15 @@ LLAMA_3_8B = Shape(128_256, 8192, 32, 4096, 14_336, 32, 8, 128)
 
 
 class Embedding(NamedTuple):
+    """A token's row of the embedding table, and the rows most like it."""
+
     row: Floats
     nearest: list[tuple[int, float]]  # other tokens, each with its cosine to this one
 
 
 class Timing(NamedTuple):
+    """The seconds that one prediction takes, with the cache and without."""
+
     tokens: int
     with_cache: float
     without_cache: float

@@ -53,6 +53,8 @@ def require(config: Config, key: str, *allowed: object) -> None:
 
 @dataclass(frozen=True)
 class Shape:
+    """A model's sizes."""
+
     vocabulary: int
     context: int
     layers: int

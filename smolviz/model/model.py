@@ -18,11 +18,15 @@ if TYPE_CHECKING:
 
 
 class Encoded(NamedTuple):
+    """A prompt as token ids."""
+
     tokens: Context
     hint: str  # something about the tokens that would surprise the person who typed the text
 
 
 class Model:
+    """A tokenizer, an engine and a chat template that belong together."""
+
     def __init__(
         self,
         source: Source,

@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 
 class Progress(NamedTuple):
+    """How far some slow work has come."""
+
     activity: str
     done: int = 0
     total: int = 0  # 0 when the amount is unknown

@@ -12,6 +12,8 @@ _BLOCK = 256
 
 
 class Ruler:
+    """Gives each token a stretch as wide as its chance, and finds whose a roll lands in."""
+
     def __init__(self, probabilities: Floats) -> None:
         self._probabilities = probabilities
         sums = np.add.reduceat(probabilities, np.arange(0, len(probabilities), _BLOCK))

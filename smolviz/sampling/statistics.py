@@ -10,6 +10,8 @@ _SHORTEST_LOOP = 6  # Fewer repeated tokens than this is ordinary language.
 
 
 class Loop(NamedTuple):
+    """Where a text starts to repeat itself, and how many tokens each repeat has."""
+
     start: int  # where the first repeat begins
     period: int
 

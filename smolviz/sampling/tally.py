@@ -14,6 +14,8 @@ MOST_PICKS = 1_000_000
 
 
 class Tally(NamedTuple):
+    """How often one candidate came up."""
+
     candidate: Candidate
     expected: float
     observed: int

@@ -7,6 +7,8 @@ Callback = Callable[[], object]
 
 
 class Change(Flag):
+    """A part of the session that has changed."""
+
     TEXT = auto()  # the current tokens, or the tree around them
     JUMP = auto()  # with TEXT, when it did not simply grow
     NEXT = auto()  # the prediction for the coming token

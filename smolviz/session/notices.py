@@ -24,6 +24,8 @@ _CONFIRMATION_SECONDS = 6
 
 
 class Notice(NamedTuple):
+    """One message."""
+
     subject: str
     text: str
     kind: Kind

@@ -20,6 +20,8 @@ _MOST_RECENT = 8
 
 
 class Preferences(Struct):
+    """Choices that belong to the person, and not to any piece of work."""
+
     geometry: bytes = b""
     theme: ThemeName = "system"
     zoom: Annotated[float, Meta(ge=ZOOMS[0], le=ZOOMS[-1])] = 1.0

@@ -43,6 +43,8 @@ def _changed(old: Struct, new: Struct) -> set[str]:
 
 
 class Session:
+    """The open workspace, its model, and the predictions that are on screen."""
+
     def __init__(self, mailbox: Mailbox) -> None:
         self.mailbox = mailbox
         self.worker = Worker(mailbox)

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from smolviz.analysis.runs import MOST_RUNS
 from smolviz.sampling.prediction import MOST_CANDIDATES
 from smolviz.sampling.tally import MOST_PICKS
-from smolviz.session.history.experiment import MOST_RUN_LENGTH
 
 # Each tab is a file or folder of that name in ui/tabs.
 Tab = Literal["next", "picks", "runs", "surprise", "inside", "compare"]
@@ -17,12 +16,15 @@ Colouring = Literal["plain", "surprisal", "entropy"]
 HistoryPage = Literal["steps", "branches"]
 
 FEWEST_BARS = 5
+MOST_RUN_LENGTH = 1000
 LONGEST_FIELD = 400
 # These say only where a person is looking, so changing them makes no unsaved work.
 NAVIGATION = ("tab", "inside", "history", "experiment")
 
 
 class View(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """The tab, and every option of every tab."""
+
     tab: Tab = "next"
     inside: InsidePage = "weights"
     bars: Annotated[int, Meta(ge=FEWEST_BARS, le=MOST_CANDIDATES)] = 10

@@ -28,6 +28,8 @@ LESSON_SUFFIX = ".toml"
 
 
 class Workbench:
+    """Everything behind one window."""
+
     def __init__(self) -> None:
         sys.setswitchinterval(0.0005)  # The longest that the window waits for Python's lock.
         self.mailbox = Mailbox()

@@ -17,12 +17,12 @@ def with_marks(names):
         return name == DEFAULT_MODEL or name.startswith("toy") or "/" not in name
 
     return [
-        pytest.param(name, marks=[] if is_at_hand(name) else pytest.reference.all_models)
+        pytest.param(name, marks=[] if is_at_hand(name) else pytest.mark.all_models)
         for name in names
     ]
 
 
-@pytest.reference.parametrize("name", with_marks(expected("next_token")))
+@pytest.mark.parametrize("name", with_marks(expected("next_token")))
 def test_predictions(name):
     model = open_model(name.replace("toy/trained", "toy").replace("toy/", "toy-"))
     for case in expected("next_token")[name]["prompts"].values():
@@ -45,7 +45,7 @@ def test_predictions(name):
         )
 
 
-@pytest.reference.parametrize("name", expected("checkpoints"))
+@pytest.mark.parametrize("name", expected("checkpoints"))
 def test_each_architecture(name):
     model, case = open_model(checkpoint(name)), expected("checkpoints")[name]
     for sequence in case["sequences"].values():
@@ -60,7 +60,7 @@ def test_each_architecture(name):
         assert list(model.tokenizer.encode(text["text"])) == text["ids"]
 
 
-@pytest.reference.parametrize("name", expected("exports"))
+@pytest.mark.parametrize("name", expected("exports"))
 def test_each_export(name):
     export = expected("exports")[name]
     model = open_model(REFERENCE / "exports" / name / export["file"])
@@ -78,14 +78,14 @@ def test_each_export(name):
         )
 
 
-@pytest.reference.parametrize("name", with_marks(expected("chat")))
+@pytest.mark.parametrize("name", with_marks(expected("chat")))
 def test_chat_templates(name):
     model = open_model(name if "/" in name else checkpoint(name))
     for case in expected("chat")[name]:
         assert list(model.encode(case["message"], chat=True).tokens) == case["ids"]
 
 
-@pytest.reference.parametrize("name", with_marks(expected("inside")["prompts"]))
+@pytest.mark.parametrize("name", with_marks(expected("inside")["prompts"]))
 def test_the_inside(name):
     engine = open_model(name).engine
     counts = {part.replace("-", "_"): count for part, count in engine.files.weight_counts.items()}

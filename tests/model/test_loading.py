@@ -29,7 +29,7 @@ def folder(tmp_path, empty_cache):
     return toy_copy(tmp_path / "model")
 
 
-@pytest.reference.parametrize(
+@pytest.mark.parametrize(
     ("change", "named"),
     [
         ({"model_type": "mamba"}, "mamba"),
@@ -47,7 +47,7 @@ def test_unsupported_models_are_refused_by_name_before_their_weights(hub, tmp_pa
     assert set(hub.fetched) == {"config.json"}
 
 
-@pytest.reference.parametrize(
+@pytest.mark.parametrize(
     ("measure", "answer", "named"),
     [
         ("psutil.virtual_memory", {"total": 1000}, "of memory"),
@@ -73,7 +73,7 @@ def test_pickled_weights_are_never_fetched(hub, folder):
     assert "pytorch_model.bin" not in hub.fetched
 
 
-@pytest.reference.parametrize(
+@pytest.mark.parametrize(
     ("fault", "named"), [("drop", "connection failed"), ("corrupt", "arrived damaged")]
 )
 def test_a_bad_download_leaves_nothing_and_can_be_retried(hub, folder, toy, fault, named):
@@ -144,10 +144,10 @@ def test_two_first_launches_at_once(hub, folder):
     assert hub.fetched.count("model.safetensors") == 2  # one HEAD and one GET
 
 
-@pytest.reference.parametrize(
+@pytest.mark.parametrize(
     "name", ["weights.bin", "body.onnx", "head.onnx", "manifest.json", "probe.bin"]
 )
-@pytest.reference.parametrize("damage", ["cut", "overwritten", "gone"])
+@pytest.mark.parametrize("damage", ["cut", "overwritten", "gone"])
 def test_a_damaged_graph_is_rebuilt(folder, name, damage):
     right = open_model(folder).engine.logits(TOKENS)
     path = graph_folder(str(folder)) / name
@@ -189,7 +189,7 @@ def test_the_older_spelling_of_rope_scaling(tmp_path, empty_cache):
     )
 
 
-@pytest.reference.parametrize("name", ["model.safetensors", "config.json", "tokenizer.json"])
+@pytest.mark.parametrize("name", ["model.safetensors", "config.json", "tokenizer.json"])
 def test_a_truncated_file_is_named(folder, name):
     (folder / name).write_bytes((folder / name).read_bytes()[:200])
     with pytest.raises(SmolvizError, match=name):

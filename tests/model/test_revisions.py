@@ -37,7 +37,7 @@ def change_one_weight(path):
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
-@pytest.reference.parametrize(
+@pytest.mark.parametrize(
     ("name", "revision"),
     [
         ("toy", "627ded66c71fc018"),
@@ -68,7 +68,7 @@ def test_one_weight_changes_the_revision_and_the_graph(folder, settled):
     assert not np.array_equal(after.engine.logits(TOKENS), before.engine.logits(TOKENS))
 
 
-@pytest.reference.parametrize(
+@pytest.mark.parametrize(
     "name",
     [
         "generation_config.json",

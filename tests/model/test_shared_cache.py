@@ -48,8 +48,8 @@ def chat_ids(model):
     return list(model.encode(case["message"], chat=True).tokens), case["ids"]
 
 
-@pytest.reference.parametrize("listed", [False, True])
-@pytest.reference.parametrize(
+@pytest.mark.parametrize("listed", [False, True])
+@pytest.mark.parametrize(
     "lacking",
     ["chat_template.jinja", "tokenizer_config.json", "generation_config.json", "tokenizer.json"],
 )
@@ -83,7 +83,7 @@ def test_only_missing_or_damaged_shards_are_fetched(hub, shared):
     assert third in hub.fetched
 
 
-@pytest.reference.parametrize(
+@pytest.mark.parametrize(
     "evidence",
     [
         {"listed": True},
@@ -114,7 +114,7 @@ def test_a_partial_snapshot_is_not_run_with_no_network(hub, shared):
     assert str(refusal.value).endswith(str(snapshot))
 
 
-@pytest.reference.parametrize("place", ["snapshot", "download"])
+@pytest.mark.parametrize("place", ["snapshot", "download"])
 def test_an_adapter_that_was_never_fetched_is_found(hub, shared, tmp_path, place):
     source = write_variant(MATHS["adapter"], tmp_path / "model")
     hub.serve(NAME, source)
@@ -143,7 +143,7 @@ def test_a_first_release_download_runs_offline_and_is_completed_online(hub, tmp_
     assert offline.changed_on_disk()
 
 
-@pytest.reference.parametrize("bundled", [False, True])
+@pytest.mark.parametrize("bundled", [False, True])
 def test_the_first_releases_copy_of_a_catalog_model_is_whole(hub, tmp_path, monkeypatch, bundled):
     monkeypatch.setattr("smolviz.model.files.source.RESOURCES", tmp_path)
     folder = (

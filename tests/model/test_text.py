@@ -20,7 +20,7 @@ def test_a_character_split_over_tokens(smollm2):
     assert words.text([10813, 81, 228]) == "⟨F0 9F⟩a⟨8A⟩"
 
 
-@pytest.reference.parametrize(
+@pytest.mark.parametrize(
     ("text", "tokens", "hint"),
     [
         ("", (0,), "start token"),
@@ -53,16 +53,14 @@ def test_text_survives_the_round_trip(toy, text):
     assert toy.tokenizer.text(toy.tokenizer.encode(text)) == text
 
 
-@pytest.reference.parametrize("name", expected("checkpoints"))
-@pytest.reference.parametrize(
-    "text", ["", " ", "the cat", "  the cat ", "a</s>b</s> c", "<s>é 東京"]
-)
+@pytest.mark.parametrize("name", expected("checkpoints"))
+@pytest.mark.parametrize("text", ["", " ", "the cat", "  the cat ", "a</s>b</s> c", "<s>é 東京"])
 def test_the_text_for_tokens_gives_those_tokens(name, text):
     model = open_model(checkpoint(name))
     assert model.text_for(model.encode(text).tokens) == text
 
 
-@pytest.reference.parametrize("name", ["llama-sentencepiece", "qwen3"])
+@pytest.mark.parametrize("name", ["llama-sentencepiece", "qwen3"])
 def test_a_chat_cut_at_any_token_can_be_typed(name):
     model = open_model(checkpoint(name))
     tokens = model.encode("the cat", chat=True).tokens
@@ -93,7 +91,7 @@ def test_too_long_a_prompt_is_refused_with_both_sizes(smollm2):
         smollm2.encode("x" * 50_000_000)
 
 
-@pytest.reference.parametrize(
+@pytest.mark.parametrize(
     "template",
     [
         "{{ ''.__class__.__mro__[1].__subclasses__() }}",

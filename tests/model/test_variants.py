@@ -27,9 +27,7 @@ def open_variant(tmp_path, empty_cache):
     return lambda variant: open_model(write_variant(variant, tmp_path / "model"))
 
 
-@pytest.reference.parametrize(
-    "name", [name for name, each in TOKENIZERS.items() if not each.refused]
-)
+@pytest.mark.parametrize("name", [name for name, each in TOKENIZERS.items() if not each.refused])
 def test_tokenizer_settings(open_variant, name):
     model, case = open_variant(TOKENIZERS[name]), expected("variants")[name]
     words = model.tokenizer
@@ -41,22 +39,20 @@ def test_tokenizer_settings(open_variant, name):
         assert words.encode(model.text_for(ids)) == ids
 
 
-@pytest.reference.parametrize("name", [name for name, each in MATHS.items() if not each.refused])
+@pytest.mark.parametrize("name", [name for name, each in MATHS.items() if not each.refused])
 def test_settings_of_the_maths(open_variant, name):
     engine, case = open_variant(MATHS[name]).engine, expected("variants")[name]
     assert engine.logits(tuple(SEQUENCE))[0, :12] == pytest.approx(case["first_logits"], abs=1e-4)
     assert engine.context_limit == case["context"]
 
 
-@pytest.reference.parametrize("name", [name for name, each in VARIANTS.items() if each.refused])
+@pytest.mark.parametrize("name", [name for name, each in VARIANTS.items() if each.refused])
 def test_refusals_name_their_cause(open_variant, name):
     with pytest.raises(SmolvizError, match=re.escape(VARIANTS[name].refused)):
         open_variant(VARIANTS[name])
 
 
-@pytest.reference.parametrize(
-    "name", ["adapter", "llama-not-causal", "model-code", "tokenizer-code"]
-)
+@pytest.mark.parametrize("name", ["adapter", "llama-not-causal", "model-code", "tokenizer-code"])
 def test_settings_are_refused_before_the_weights_are_fetched(hub, tmp_path, name):
     hub.serve("some/model", write_variant(VARIANTS[name], tmp_path / "model"))
     with pytest.raises(SmolvizError, match=VARIANTS[name].refused):
@@ -64,14 +60,14 @@ def test_settings_are_refused_before_the_weights_are_fetched(hub, tmp_path, name
     assert "model.safetensors" not in hub.fetched
 
 
-@pytest.reference.parametrize("name", ["special-map", "template-folder-wins"])
+@pytest.mark.parametrize("name", ["special-map", "template-folder-wins"])
 def test_every_settings_file_is_fetched(hub, tmp_path, name):
     hub.serve("some/model", write_variant(VARIANTS[name], tmp_path / "model"))
     tokens = open_model("some/model").encode(MESSAGE, chat=True).tokens
     assert list(tokens) == expected("variants")[name]["chat"]
 
 
-@pytest.reference.parametrize("name", ["add-bos-on", "add-bos-off"])
+@pytest.mark.parametrize("name", ["add-bos-on", "add-bos-off"])
 def test_an_overruled_add_bos_token_is_pointed_out(open_variant, name):
     assert "add_bos_token" in open_variant(VARIANTS[name]).encode("the cat").hint
 

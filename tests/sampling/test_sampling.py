@@ -39,7 +39,7 @@ def kept(distribution):
     return np.count_nonzero(distribution.probabilities)
 
 
-@pytest.reference.parametrize("case", expected("filters")["cases"], ids=lambda case: case["order"])
+@pytest.mark.parametrize("case", expected("filters")["cases"], ids=lambda case: case["order"])
 def test_filters_match_transformers_on_real_logits(case):
     result = under(REAL_LOGITS, expected("filters")["ids"], order=case["order"], **case["settings"])
     assert result.top(len(case["top_ids"])).tolist() == case["top_ids"]
@@ -51,17 +51,17 @@ def test_filters_match_transformers_on_real_logits(case):
         assert len(cut.kept) == case["kept_after"][cut.name.replace("-", "_")]
 
 
-@pytest.reference.parametrize(("top_p", "count"), [(0.8, 2), (0.81, 3), (0, 1)])
+@pytest.mark.parametrize(("top_p", "count"), [(0.8, 2), (0.81, 3), (0, 1)])
 def test_top_p_keeps_the_smallest_set_that_reaches_it(top_p, count):
     assert kept(under(np.log([0.5, 0.3, 0.1, 0.1]), temperature=1, top_p=top_p)) == count
 
 
-@pytest.reference.parametrize(("order", "count"), [("transformers", 1), ("llama.cpp", 2)])
+@pytest.mark.parametrize(("order", "count"), [("transformers", 1), ("llama.cpp", 2)])
 def test_the_order_decides_what_top_p_sees(order, count):
     assert kept(under([3, 2, 1], temperature=0.5, top_p=0.8, order=order)) == count
 
 
-@pytest.reference.parametrize("temperature", [0, 0.0001])
+@pytest.mark.parametrize("temperature", [0, 0.0001])
 def test_a_cold_temperature_takes_the_top_token(temperature):
     assert under(REAL_LOGITS, temperature=temperature).probabilities[REAL_LOGITS.argmax()] == 1
 
@@ -73,7 +73,7 @@ def test_a_removed_token_names_its_filter():
     assert [result.removed_by(token) for token in range(5)] == ["", "", "min-p", "top-p", "top-k"]
 
 
-@pytest.reference.parametrize(
+@pytest.mark.parametrize(
     "bad", [{"temperature": -1}, {"temperature": math.nan}, {"top_p": 1.5}, {"seed": -1}]
 )
 def test_a_bad_setting_is_refused_with_its_range(bad):
@@ -113,7 +113,7 @@ def test_the_draw_is_numpys_own_choice(seed):
     assert roll_for(seed, 5) == generator.random()
 
 
-@pytest.reference.parametrize("settings", [{}, {"top_k": 300}])
+@pytest.mark.parametrize("settings", [{}, {"top_k": 300}])
 def test_the_ruler_is_the_running_total_with_no_gaps(settings):
     result = under(REAL_LOGITS, **settings)
     starts, ends = np.array([result.ruler.span(token) for token in range(len(REAL_LOGITS))]).T

@@ -81,7 +81,7 @@ def test_through_a_lesson(tmp_path_factory, first, second, encoding):
     assert lesson.title == "café" and path.read_bytes().startswith(before)
 
 
-@pytest.reference.parametrize(
+@pytest.mark.parametrize(
     ("text", "encoding"), [("Столица Франции", "cp1251"), ("北京是", "gbk"), ("Zażółć", "cp1250")]
 )
 def test_a_legacy_code_page_is_never_read_silently(cli, tmp_path, text, encoding):
@@ -90,7 +90,7 @@ def test_a_legacy_code_page_is_never_read_silently(cli, tmp_path, text, encoding
     assert "Windows-1252" in result.err and "set the encoding to UTF-8" in result.err
 
 
-@pytest.reference.parametrize(
+@pytest.mark.parametrize(
     ("typed", "whole", "value"),
     [
         *[(typed, True, 40) for typed in ("40", "40,0", "40.00", " +40 ", "４０", "4e1")],
@@ -105,7 +105,7 @@ def test_numbers_as_people_type_them(typed, whole, value):
     assert parse_number(typed, "It", (0, 10**15 - 1), whole=whole) == value
 
 
-@pytest.reference.parametrize(
+@pytest.mark.parametrize(
     "typed", ["1,5", "0,500", "1.000", "12,34,5", "", "nan", "1e999", "−1", "5%"]
 )
 def test_a_whole_number_is_never_guessed(typed):
@@ -113,6 +113,6 @@ def test_a_whole_number_is_never_guessed(typed):
         parse_number(typed, "It", (0, 10**6), whole=True)
 
 
-@pytest.reference.parametrize("typed", ["0, 0.8", "0,0.8", "0; 0,8", "0 0,8", "0, 0,8,"])
+@pytest.mark.parametrize("typed", ["0, 0.8", "0,0.8", "0; 0,8", "0 0,8", "0, 0,8,"])
 def test_lists_of_numbers(typed):
     assert parse_numbers(typed, "It", (0, 10)) == [0, 0.8]

@@ -64,7 +64,7 @@ def test_a_saved_file_comes_back_where_it_was_left(tmp_path):
     assert len(saved_work(path).steps) == 6 and not earlier_work.entries()
 
 
-@pytest.reference.parametrize("ending", ["new", "quit", "kill"])
+@pytest.mark.parametrize("ending", ["new", "quit", "kill"])
 def test_work_whose_file_was_written_over_is_kept(tmp_path, ending):
     first, second = Headless(model="toy", prompt="Mine"), Headless(model="toy", prompt="Theirs")
     for app in (first, second):
@@ -97,9 +97,7 @@ def test_text_edited_away_or_deleted_is_not_kept(data_dir):
     app.quit()
 
 
-@pytest.reference.skipif(
-    os.name == "nt", reason="Windows keeps a user's data folder private itself"
-)
+@pytest.mark.skipif(os.name == "nt", reason="Windows keeps a user's data folder private itself")
 def test_the_files_are_private_and_so_are_older_ones(data_dir):
     (data_dir / "autosave").mkdir(0o755, parents=True)
     shutil.copy(FIXTURES / "version-1.autosave", data_dir / "autosave" / "old.autosave")
@@ -112,10 +110,8 @@ def test_the_files_are_private_and_so_are_older_ones(data_dir):
     assert [stat.S_IMODE(path.stat().st_mode) for path in paths] == [0o700, 0o600, 0o600, 0o600]
 
 
-@pytest.reference.parametrize("name", ["version-1.autosave", "version-2.autosave"])
-@pytest.reference.parametrize(
-    "junk", [b"\n", b" \r\n", b"not json\n", b"\0\0\xff\n", b"[1]\n", b"{}\n"]
-)
+@pytest.mark.parametrize("name", ["version-1.autosave", "version-2.autosave"])
+@pytest.mark.parametrize("junk", [b"\n", b" \r\n", b"not json\n", b"\0\0\xff\n", b"[1]\n", b"{}\n"])
 def test_a_stray_line_costs_nothing(tmp_path, name, junk):
     lines = (FIXTURES / name).read_bytes().splitlines(keepends=True)
     for at in range(len(lines) + 1):
@@ -174,7 +170,7 @@ def test_a_version_1_autosave_is_resumed_and_carried_on(data_dir):
     assert new[0] == old[0] and new[1].startswith(old[1]) and len(new[1]) > len(old[1])
 
 
-@pytest.reference.parametrize(
+@pytest.mark.parametrize(
     ("text", "encoding"),
     [
         ('{"theme": "dark", "zoom": 99, "limit": 77}', "utf-8"),
@@ -207,4 +203,4 @@ def test_the_released_preferences_open_whole(data_dir):
     write_preferences(file.take_changes())
     released = json.loads((FIXTURES / "preferences-0.1.0.json").read_bytes())
     now = json.loads((data_dir / "preferences.json").read_bytes())
-    assert now == released | {"separators": "semicolon"}
+    assert now == released | {"separators": "semicolon", "panes": {}}

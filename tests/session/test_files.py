@@ -39,7 +39,7 @@ def test_version_1_opens_whole():
     assert (page.force, page.steps, page.pin, page.settings.seed) == ((7042,), 1, (" the",), 2)
 
 
-@pytest.reference.parametrize("name", ["version-2.smolviz", "version-2.autosave"])
+@pytest.mark.parametrize("name", ["version-2.smolviz", "version-2.autosave"])
 def test_version_2_opens_whole(name):
     contents = read(FIXTURES / name).contents
     first = contents.workspaces[0]
@@ -53,7 +53,7 @@ def test_version_2_opens_whole(name):
         assert (contents.lesson.title, contents.page) == ("Two pages", 1)
 
 
-@pytest.reference.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_files_that_an_editor_saved_again(tmp_path, encoding):
     text = json.dumps(json.loads(SESSION.read_bytes()), indent=2)
     (tmp_path / "s").write_text(text, encoding, newline="\r\n")
@@ -62,7 +62,7 @@ def test_files_that_an_editor_saved_again(tmp_path, encoding):
     assert read_lesson(tmp_path / "l") == read_lesson(LESSON)
 
 
-@pytest.reference.parametrize(
+@pytest.mark.parametrize(
     ("change", "cause"),
     [
         (lambda data: data[:500], "damaged"),
@@ -106,7 +106,7 @@ def test_an_autosave_cut_off_in_its_last_line(tmp_path):
     assert texts(saved_work(tmp_path / "a.autosave")) == texts(saved_work(whole))
 
 
-@pytest.reference.parametrize(
+@pytest.mark.parametrize(
     ("old", "new", "place"),
     [
         ("steps = 1", "steps = one", r"line \d+, column \d+"),
@@ -158,7 +158,7 @@ def every_text(contents):
     return found
 
 
-@pytest.reference.parametrize(
+@pytest.mark.parametrize(
     "name", ["version-1.smolviz", "version-2.smolviz", "version-1.autosave", "version-2.autosave"]
 )
 @settings(max_examples=400)

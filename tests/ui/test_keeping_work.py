@@ -149,7 +149,8 @@ from tests.driver import Driver
 qt, target = QApplication([]), Path(sys.argv[1])
 app = Driver(model="toy", prompt="Alice")
 app.session.change_settings(temperature=0)
-app.session.listen(Change.TEXT, lambda: print(time.time(), len(app.session.work.steps), flush=True))
+session = app.session
+session.listen(Change.TEXT, lambda: print(time.time(), len(session.history.steps), flush=True))
 if sys.argv[2] == "saving":
     app.session.listen(Change.FILE, lambda: app.bench.documents.save(target, replace=True))
 app.bench.documents.save(target, replace=True)
@@ -159,7 +160,7 @@ qt.exec()
 """
 
 
-@pytest.reference.parametrize("while_", ["playing", "saving"])
+@pytest.mark.parametrize("while_", ["playing", "saving"])
 def test_a_killed_process_loses_at_most_two_seconds(qapp, tmp_path, while_):
     command = [sys.executable, "-c", PLAY_UNTIL_KILLED, tmp_path / "s.smolviz", while_]
     with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=FIXTURES.parents[1]) as process:

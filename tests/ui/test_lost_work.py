@@ -44,7 +44,7 @@ def on_show(app, tmp_path):
     return fields, read_csv(tmp_path / "runs.csv"), pinned, sought, "Toy (early)" in app.texts()
 
 
-@pytest.reference.parametrize("way", ["save", "restart", "lesson", "new", "zoom", "theme", "model"])
+@pytest.mark.parametrize("way", ["save", "restart", "lesson", "new", "zoom", "theme", "model"])
 def test_runs_pins_fields_and_the_second_model_stay(launch, tmp_path, way):
     app = launch(model="toy", prompt="Alice")
     set_up_an_experiment(app)
@@ -285,7 +285,7 @@ def test_two_windows_keep_each_others_preferences(launch, tmp_path):
     first.save_as(tmp_path / "a.smolviz")
     first.close()
     app = launch()
-    preferences = app.window.preferences
+    preferences = app.bench.preferences
     assert (preferences.theme, preferences.limit) == ("dark", 77)
     assert preferences.recent == [str(tmp_path / name) for name in ("a.smolviz", "b.smolviz")]
     assert app.window.windowTitle() == "a.smolviz – smolviz"
@@ -323,7 +323,7 @@ def test_earlier_work_is_listed_opened_and_deleted(launch, data_dir):
 # Misread input
 
 
-@pytest.reference.parametrize("text", ["5 €", "100°C = 212°F", "© 2020", "✓ done"])
+@pytest.mark.parametrize("text", ["5 €", "100°C = 212°F", "© 2020", "✓ done"])
 def test_symbols_survive_a_prompt_file_a_session_and_a_lesson(launch, tmp_path, text):
     (tmp_path / "prompt.txt").write_text(text, "utf-8")
     app, shown = launch(model="toy", prompt=text), []
@@ -354,7 +354,7 @@ def test_a_prompt_file_in_a_legacy_code_page_is_flagged_until_it_is_replaced(lau
     assert app.find("Prompt").text() == "5 €" and not app.problem
 
 
-@pytest.reference.parametrize("chat", [False, True])
+@pytest.mark.parametrize("chat", [False, True])
 def test_cutting_the_prompt_and_typing_gives_one_start_token(launch, chat):
     app = launch(model=str(checkpoint("llama-sentencepiece")), prompt="the cat sat")
     if chat:
@@ -379,7 +379,7 @@ def test_a_retrained_folder_is_reloaded_and_continues_no_old_text(launch, tmp_pa
     assert app.generated == "" and app.session.history.tree.step_count == 1
 
 
-@pytest.reference.parametrize(
+@pytest.mark.parametrize(
     ("name", "prompt", "steps"),
     [("version-1-toy.smolviz", "€10", 3), ("version-2.autosave", "5 €", 1)],
 )

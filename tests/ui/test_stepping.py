@@ -61,7 +61,7 @@ def test_the_dial_turns_every_way_and_redraws_without_the_model(app):
     assert session.next.cached is cached
 
 
-@pytest.reference.parametrize(
+@pytest.mark.parametrize(
     ("name", "typed"), [("Temperature", "nan"), ("Top-p value", 1.5), ("Seed", -1)]
 )
 def test_a_bad_number_is_refused_with_its_range(launch, name, typed):
@@ -260,10 +260,10 @@ def test_too_long_a_text_is_refused_and_nothing_is_lost(app, launch):
     app.paste("x" * 600_000)
     assert "600,000 characters" in app.problem and app.find("Prompt").text() == CAPITAL
     app.paste(" the" * 9000)
-    assert "9,000 tokens" in app.find("What comes next?").placeholder
+    assert "9,000 tokens" in app.find("What comes next?").content.placeholder
     assert len(app.find("Prompt").text()) == 36_000 and not app.find("Step").isEnabled()
     app.close()
-    assert "9,000 tokens" in launch().find("What comes next?").placeholder
+    assert "9,000 tokens" in launch().find("What comes next?").content.placeholder
 
 
 def test_a_long_text_shows_progress_and_can_be_cancelled(app):
@@ -303,7 +303,7 @@ def test_closing_mid_run_keeps_the_work_and_the_window_state(launch):
     assert (again.window.context.theme.name, again.window.width()) == ("dark", 1100)
 
 
-@pytest.reference.qt_no_exception_capture
+@pytest.mark.qt_no_exception_capture
 def test_an_unexpected_error_is_shown_and_logged_and_the_work_stays(launch, data_dir, monkeypatch):
     app = launch(model="toy")
     app.click("Step", times=2)

@@ -36,6 +36,8 @@ Past = dict[str, Any]
 
 
 class ExportEngine(Engine):
+    """Feeds a ready-made decoder whichever inputs it declares."""
+
     def __init__(self, path: Path, config: Config, external_data: FileStamps) -> None:
         super().__init__()
         self._external_data = external_data

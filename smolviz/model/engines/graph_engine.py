@@ -24,6 +24,8 @@ class Trace(NamedTuple):
 
 
 class GraphEngine(Engine):
+    """Runs smolviz's own graph, which can also show its work."""
+
     def __init__(self, files: GraphFiles) -> None:
         super().__init__()
         self.files = files

@@ -12,6 +12,8 @@ from smolviz.sampling.prediction import Floats
 
 
 class KeyValueCache:
+    """One array that attention reads and writes in place, with a row for each text."""
+
     def __init__(self, shape: Shape, rows: int, capacity: int) -> None:
         self.capacity = capacity
         self.array = np.zeros(

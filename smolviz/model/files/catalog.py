@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Entry(NamedTuple):
+    """A model as the picker lists it."""
+
     name: str
     title: str
     about: str

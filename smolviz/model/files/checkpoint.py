@@ -18,6 +18,8 @@ _LAYER = re.compile(r"(?:layers|h)\.(\d+)\.")
 
 
 class Checkpoint:
+    """A model's stored weights, read by name."""
+
     def __init__(self, files: Sequence[Path]) -> None:
         self._places: dict[str, tuple[Path, str]] = {}
         for path in files:

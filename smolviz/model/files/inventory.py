@@ -14,6 +14,8 @@ from smolviz.paths import cache_dir
 
 
 class StoredModel(NamedTuple):
+    """Whether a model is on this computer, and the room that it takes."""
+
     entry: Entry
     present: bool
     taken: int  # bytes of downloads and graphs

@@ -26,6 +26,8 @@ _LOCATION = re.compile(rb"\n\x08location\x12([\x01-\x7f]|[\x80-\xff][\x01-\x7f])
 
 
 class Revision(NamedTuple):
+    """The identity of a model's files, as they were when it was loaded."""
+
     id: str  # the hub's commit, or a digest of every byte of a folder's files
     sampled_id: str  # what smolviz 0.1 called the same files
     stamps: FileStamps  # taken before the files were read

@@ -37,6 +37,8 @@ _HUB_NAME = re.compile(rf"({_PART}(?:/{_PART})?)(?:/((?:{_PART}/)*{_PART}\.onnx)
 
 
 class HubName(NamedTuple):
+    """The parts of a model's name on the hub."""
+
     repository: str
     onnx_file: str
     revision: str  # empty for the newest
@@ -44,6 +46,8 @@ class HubName(NamedTuple):
 
 @dataclass(frozen=True)
 class Source:
+    """A model's files on this computer."""
+
     name: str
     revision: str  # the hub's commit; empty for a folder
     folder: Path

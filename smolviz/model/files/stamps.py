@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 
 class FileStamp(NamedTuple):
+    """What the system says of a file, which changes whenever it is written."""
+
     size: int
     inode: int
     modified_ns: int

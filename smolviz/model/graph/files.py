@@ -18,6 +18,8 @@ Stamps = dict[str, Stamp | None]
 
 
 class Manifest(Struct):
+    """What a graph was built from, and what it holds."""
+
     recipe: str
     sources: Stamps
     files: Stamps
@@ -26,6 +28,8 @@ class Manifest(Struct):
 
 
 class GraphFiles:
+    """The sessions and tables of one built graph."""
+
     def __init__(self, folder: Path, shape: Shape, manifest: Manifest) -> None:
         self.shape = shape
         self.weight_counts = manifest.weight_counts

@@ -20,6 +20,8 @@ Rotation = tuple[str, str]  # the tables of cosines and sines
 
 
 class Graph:
+    """A model's arithmetic, written one operation at a time."""
+
     def __init__(
         self, shape: Shape, checkpoint: Checkpoint, writer: GraphWriter, report: Report
     ) -> None:

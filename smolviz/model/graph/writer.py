@@ -21,6 +21,8 @@ _PAGE = 65_536  # Weights that start on a page boundary are mapped, not copied.
 
 
 class GraphWriter:
+    """Gathers nodes, and writes their weights to one file."""
+
     def __init__(self, shape: Shape, weights_file: BinaryIO) -> None:
         self.scope = "input"
         self.offsets: dict[str, int] = {}

@@ -32,6 +32,8 @@ def _refuse(message: str) -> NoReturn:
 
 
 class ChatTemplate:
+    """Wraps a message as the model saw messages in training."""
+
     def __init__(self, source: str, special_tokens: dict[str, str]) -> None:
         # The same dialect as transformers, so that the ids are the same.
         self._sandbox = _Sandbox(

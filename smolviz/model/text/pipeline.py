@@ -25,6 +25,8 @@ _FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 
 
 class Pipeline(NamedTuple):
+    """A compiled tokenizer, and what its settings add to it."""
+
     compiled: tokenizers.CompiledTokenizer
     byte_level: bool
     start: tuple[int, ...]  # what goes before every text

@@ -29,6 +29,8 @@ TokenEntry = dict[str, Any]
 
 
 class TokenizerSettings:
+    """The tokenizer's settings, merged from all the files that can hold them."""
+
     def __init__(self, folder: Path, config: Config) -> None:
         self.values = values = read_config(folder / "tokenizer_config.json")
         _refuse_unsupported(values, config)

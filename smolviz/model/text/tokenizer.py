@@ -21,6 +21,8 @@ _BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
 
 
 class Tokenizer(Vocabulary):
+    """A whole vocabulary, which can also cut text into its tokens."""
+
     def __init__(self, path: Path, config: Config | None = None) -> None:
         self.settings = TokenizerSettings(path.parent, config or {})
         pipeline = read_pipeline(path, self.settings)

@@ -13,6 +13,8 @@ _STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 
 
 class Piece(NamedTuple):
+    """The bytes that one token stands for."""
+
     data: bytes  # empty for an id that the tokenizer does not use
     special: bool = False
 

@@ -33,6 +33,8 @@ def _continue_each(
 
 
 class Compare:
+    """The second model, with its prediction and both continuations."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
         emit = partial(session.emit, Change.COMPARE)

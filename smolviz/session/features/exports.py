@@ -27,6 +27,8 @@ class _Export(NamedTuple):
 
 
 class Exports:
+    """Writes tables on the disk's thread, once their prompts are scored."""
+
     def __init__(self, session: Session, disk: DiskThread) -> None:
         self._session = session
         self._disk = disk

@@ -76,6 +76,8 @@ def attention_shares(trace: "Trace", view: View) -> Floats:
 
 
 class Inside:
+    """Asks the worker for what the open page needs about the token in focus."""
+
     def __init__(self, session: Session) -> None:
         self.findings: Findings | None = None
         self.timing: Timing | None = None

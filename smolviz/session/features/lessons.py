@@ -19,6 +19,8 @@ from smolviz.session.threads.disk import DiskThread
 
 
 class LessonRunner:
+    """Turns a lesson's pages, and sets each up when it is first opened."""
+
     def __init__(
         self, session: Session, player: Player, documents: Documents, disk: DiskThread
     ) -> None:

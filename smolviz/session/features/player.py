@@ -20,6 +20,8 @@ _AFTER_NEW_SETTINGS = 0.1
 
 
 class Player:
+    """Adds tokens to the text: on a press, at a pace, or flat out."""
+
     def __init__(self, session: Session) -> None:
         self.playing = False
         self.speed: float = 3

@@ -24,6 +24,8 @@ MOST_KEPT_TOKENS = 100_000
 
 
 class Runs:
+    """Starts, stops and deletes the workspace's experiments."""
+
     def __init__(self, session: Session) -> None:
         self.running: Experiment | None = None
         self._session = session

@@ -6,8 +6,6 @@ from smolviz.analysis.runs import Run
 from smolviz.analysis.transcript import Transcript
 from smolviz.session.history.tree import next_serial
 
-MOST_RUN_LENGTH = 1000
-
 
 @dataclass(eq=False)
 class Experiment:

@@ -71,6 +71,8 @@ def descendants(nodes: Iterable[TreeNode]) -> Iterator[TreeNode]:
 
 
 class Tree:
+    """Every prompt, with all the steps that grew from it."""
+
     def __init__(self) -> None:
         self.prompts: list[PromptNode] = []
         self.step_count = 0

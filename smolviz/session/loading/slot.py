@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False)
 class Loading:
+    """A model that is on its way."""
+
     name: str
     progress: Progress = field(default=Progress("Loading the model"))
     is_slow: bool = False  # It had to download, build or wait.
@@ -30,6 +32,8 @@ class Loading:
 
 
 class Failure(NamedTuple):
+    """Why a model did not load."""
+
     name: str
     message: str
     needs_download: bool = False
@@ -44,6 +48,8 @@ def _free(predictor: Predictor | None) -> Iterator[None]:
 
 
 class ModelSlot:
+    """Holds one model, and loads the next on a thread of its own."""
+
     def __init__(
         self, mailbox: Mailbox, worker: Worker, on_model: Callback, on_progress: Callback
     ) -> None:

@@ -44,6 +44,8 @@ class Contents:
 
 
 class RunState(NamedTuple):
+    """How far a run had come."""
+
     length: int
     finished: bool
 
@@ -83,6 +85,8 @@ class PageSnapshot:
 
 
 class Snapshot:
+    """A document's contents at one moment."""
+
     def __init__(self, contents: Contents) -> None:
         self.lesson, self.page = contents.lesson, contents.page
         self.pages = {page: PageSnapshot(each) for page, each in contents.workspaces.items()}

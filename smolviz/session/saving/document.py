@@ -42,6 +42,8 @@ def digest_of(path: Path) -> str:
 
 @dataclass(eq=False)
 class Document:
+    """Contents, and the autosave and file that keep them."""
+
     contents: Contents
     journal: Journal = field(default_factory=Journal)
     path: Path | None = None

@@ -27,6 +27,8 @@ OTHER_VERSION = "other version"  # a notice's subject
 
 
 class Documents:
+    """Opens, saves and closes documents, asking first if work would be lost."""
+
     def __init__(self, session: Session, disk: DiskThread) -> None:
         # Gets the reason why work would be lost, and what to call to go on regardless.
         self.ask: Callable[[str, Callback], object] = lambda _reason, _go_on: None

@@ -12,6 +12,8 @@ from smolviz.session.saving.journal import Journal, autosave_folder, journals
 
 
 class Entry(NamedTuple):
+    """One autosave, as Earlier work lists it."""
+
     path: Path
     summary: schema.Summary
     size: int  # in bytes

@@ -59,6 +59,8 @@ class _Written:
 
 
 class Journal:
+    """One autosave file and its lock."""
+
     def __init__(self, path: Path | None = None) -> None:
         name = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}{AUTOSAVE_SUFFIX}"
         self.path = path or autosave_folder() / name

@@ -30,6 +30,8 @@ Words = Annotated[str, Meta(max_length=10_000)]
 
 
 class Page(Struct, frozen=True, forbid_unknown_fields=True):
+    """A page's words, and the state that it opens on."""
+
     title: Annotated[str, Meta(max_length=200)]
     text: Words = ""
     task: Words = ""
@@ -53,6 +55,8 @@ class _File(Struct, frozen=True, forbid_unknown_fields=True):
 
 @dataclass(frozen=True)
 class Lesson:
+    """A lesson's pages, and the text that they were read from."""
+
     title: str
     pages: list[Page]
     source: str  # A session carries it, so that work on a lesson opens without the lesson's file.

@@ -19,6 +19,8 @@ class _Job(NamedTuple):
 
 
 class DiskThread:
+    """Runs jobs in order, and delivers each result to the session's thread."""
+
     def __init__(self, mailbox: Mailbox, notices: Notices) -> None:
         self._mailbox = mailbox
         self._notices = notices

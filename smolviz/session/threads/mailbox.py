@@ -30,6 +30,8 @@ class Mailbox:
 
 
 class Timer:
+    """Calls back once on the session's thread, unless it is stopped or started again."""
+
     def __init__(self, mailbox: Mailbox, callback: Callback) -> None:
         self._mailbox = mailbox
         self._callback = callback

@@ -10,6 +10,8 @@ from smolviz.session.threads.worker import Channel, Worker
 
 
 class Request:
+    """Asks the worker for a prediction, and holds it when it comes."""
+
     def __init__(self, worker: Worker, channel: Channel, on_news: Callback) -> None:
         self.cached: CachedPrediction | None = None
         self.progress: Progress | None = None

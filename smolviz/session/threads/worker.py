@@ -58,6 +58,8 @@ class _Job:
 
 
 class Worker:
+    """Advances the most urgent job by one pass, over and over."""
+
     def __init__(self, mailbox: Mailbox) -> None:
         self._mailbox = mailbox
         self._jobs: dict[Channel, _Job] = {}

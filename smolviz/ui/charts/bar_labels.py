@@ -1,7 +1,5 @@
 """A bar chart's words. pyqtgraph's own text items would read a token as HTML."""
 
-import math
-
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
@@ -29,7 +27,7 @@ class BarLabels(pg.GraphicsWidget):
         self._rows: list[QRectF] = []
         self._ends: list[tuple[float, float]] = []
         self._size = 13.0
-        self._label_room = 0.0
+        self._label_room = self._measured_at = 0.0
         self._columns: list[tuple[int, float]] = []  # each shown column, and its right edge
 
     def measure(self, content: Content, row_height: float) -> None:
@@ -41,11 +39,11 @@ class BarLabels(pg.GraphicsWidget):
         self._size = size = max(
             13 + (height >= 24 and across > 330), min(26, height // 5 * 2, across // 42)
         )
-        # Coarse steps keep the bars from shifting with every new set of labels.
-        stride = theme.px(size * (1.5 if across > 330 else 0.5))
         widest = max((self._label_face(bar).width(bar.label) for bar in bars), default=0)
-        wanted = max(theme.px(size * 5), math.ceil(widest / stride) * stride)
-        self._label_room = edge = min(wanted, max(width * 0.42, theme.px(96)))
+        # It only grows, so that the bars do not shift with every new set of labels.
+        before = self._label_room if width == self._measured_at else theme.px(size * 5)
+        self._label_room = edge = min(max(before, widest + 2), max(width * 0.4, theme.px(96)))
+        self._measured_at = width
         columns = list(zip(*((*bar.cells, bar.value) for bar in bars), strict=True))
         numbers, gap = theme.face(size - 0.5, bold=True), theme.px(size * 0.55)
         headings = content.headings or ("",)
@@ -61,7 +59,6 @@ class BarLabels(pg.GraphicsWidget):
     def place(self, rows: list[QRectF], ends: list[tuple[float, float]]) -> None:
         """`ends` are those of each row's bar, and of all that is drawn in it."""
         self._rows, self._ends = rows, ends
-        self.update()
 
     @property
     def _small(self) -> Typeface:
@@ -84,6 +81,7 @@ class BarLabels(pg.GraphicsWidget):
             if rect.intersects(exposed):
                 self._paint_row(painter, content.bars[index], rect.center().y(), *self._ends[index])
         if viewport and self.pointed is not None and self.pointed < len(self._rows):
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(theme.accent, 1))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             outline = self._rows[self.pointed].adjusted(0.5, 0.5, -0.5, -0.5)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPen
 from PySide6.QtWidgets import QToolTip
 
 from smolviz.ui.charts.bar_content import Bar, Content
@@ -26,6 +26,15 @@ _LEAST_ROW = 17
 _NO_PEN = QPen(Qt.PenStyle.NoPen)
 
 
+class _Bars(pg.BarGraphItem):
+    def __init__(self) -> None:
+        super().__init__(x0=[], x1=[], y0=[], height=[], pen=_NO_PEN)
+
+    def boundingRect(self) -> QRectF:
+        """Any chart's range. Working out the true bounds takes longer than painting the bars."""
+        return QRectF(-_DECADES - 1, -1, _DECADES + 3, 1000)
+
+
 @shielded
 class BarChart(Plot):
     """Row i is from y = i to i + 1. Put it in a scroll area if it may have many rows."""
@@ -39,20 +48,20 @@ class BarChart(Plot):
         self._frame: object = None
         self._row_height = 1.0
         self._pointed: int | None = None
-        self.bar_item, self._references = (
-            pg.BarGraphItem(x0=[], x1=[], y0=[], height=[], pen=_NO_PEN) for _ in range(2)
-        )
+        self.bar_item = _Bars()
         self._ranges = pg.ErrorBarItem(pen=pg.mkPen(theme.ink, width=theme.px(1.5)))
         self._labels = BarLabels(theme, tokens)
         plot = self.plotItem
-        for item in (self._references, self.bar_item, self._ranges):
+        for item in (self.bar_item, self._ranges):
             plot.vb.addItem(item, ignoreBounds=True)
         self.scene().addItem(self._labels)
         plot.invertY()
         plot.showAxes((False, True, False, False), showValues=(False, True, False, False))
+        for side in ("left", "right", "bottom"):
+            plot.getAxis(side).unlinkFromView()
         plot.getAxis("top").setStyle(hideOverlappingLabels=theme.px(20), tickTextOffset=1)
-        plot.vb.sigResized.connect(self._place_labels)
-        self.setRenderHint(QPainter.RenderHint.Antialiasing)
+        # It asks for its own paint. The scene would ask for a second.
+        self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)
         self.setMinimumWidth(theme.px(200))
 
     @property
@@ -75,7 +84,6 @@ class BarChart(Plot):
         if content != self.content:
             self.content = content
             self.setMinimumHeight(self._theme.px(_AXIS_HEIGHT + _LEAST_ROW * len(self.bars)))
-            self._plot()
             self._fit()
 
     def _x(self, share: float) -> float:
@@ -84,39 +92,32 @@ class BarChart(Plot):
             return max(math.log10(share), -_DECADES) if share > 0 else -_DECADES
         return max(share, 0)
 
-    def _plot(self) -> None:
+    def _plot(self, pixel: float) -> None:
+        """`pixel` is one pixel's width on the axis. No value above 0 is too thin to see."""
         theme, bars, start = self._theme, self.bars, self._x(0)
+
+        def end(share: float) -> float:
+            return max(self._x(share), start + 2 * pixel * (share > 0))
+
         colours = {"picked": theme.pick, "pinned": theme.second, "plain": theme.accent}
-        paired = any(bar.reference is not None for bar in bars)
-        usual = blend(theme.card, theme.accent, 0.45) if paired else theme.faint
-        fills = [colours.get(bar.kind, usual) for bar in bars]
-        self._set_bars(
-            self.bar_item, [bar.share for bar in bars], fills, 0.14, 0.52 + 0.2 * (not paired)
-        )
-        references = [bar.reference or 0 for bar in bars if paired]
-        self._set_bars(self._references, references, [theme.faint] * len(references), 0.78, 0.08)
-        ranges = [(row + 0.4, *bar.likely) for row, bar in enumerate(bars) if bar.likely]
+        pale = blend(theme.card, theme.accent, 0.45)
+        top, height = (0.15, 0.7) if bars[0].reference is None else (0.1, 0.58)
+        shapes = [
+            (end(bar.share), row + top, height, colours.get(bar.kind, pale))
+            for row, bar in enumerate(bars)
+        ]
+        shapes += [
+            (end(bar.reference), row + 0.72, 0.16, theme.faint)
+            for row, bar in enumerate(bars)
+            if bar.reference is not None
+        ]
+        ends, tops, heights, brushes = zip(*shapes, strict=True)
+        self.bar_item.setOpts(x0=start, x1=ends, y0=tops, height=heights, brushes=brushes)
+        ranges = [(row + 0.39, *bar.likely) for row, bar in enumerate(bars) if bar.likely]
         self._ranges.setVisible(bool(ranges))
         if ranges:
             y, low, high = np.array(ranges).T
-            self._ranges.setData(x=low, y=y, left=start, right=high - low, beam=0.25)
-
-    def _set_bars(
-        self, item: Any, shares: list[float], fills: list[QColor], top: float, thickness: float
-    ) -> None:
-        """An outline keeps any value above 0 from being too thin to see."""
-        item.setVisible(bool(shares))
-        if shares:
-            pens = [
-                QPen(fill, 2, j=Qt.PenJoinStyle.RoundJoin) if share > 0 else _NO_PEN
-                for share, fill in zip(shares, fills, strict=True)
-            ]
-            for pen in pens:
-                pen.setCosmetic(True)
-            ends, rows = list(map(self._x, shares)), np.arange(len(shares)) + top
-            item.setOpts(
-                x0=self._x(0), x1=ends, y0=rows, height=thickness, pens=pens, brushes=fills
-            )
+            self._ranges.setData(x=low, y=y, left=0, right=high - low, beam=0.25)
 
     def _fit(self) -> None:
         theme, plot, content = self._theme, self.plotItem, self.content
@@ -129,18 +130,20 @@ class BarChart(Plot):
         self._row_height = min(tallest, room / max(1, len(self.bars)))
         self._labels.measure(content, self._row_height)
         left = self._labels.width_needed
-        frame = self.size(), left, above, self._row_height, content.axis, content.top
-        if frame != self._frame and self.bars:
-            self._frame = frame
-            axis, span = plot.getAxis("top"), self.width() - left - theme.px(16)
-            axis.setVisible(content.axis != "none")
-            axis.setHeight(above)
-            axis.setTicks([self._ticks(span / theme.zoom)])
-            top = above if content.axis == "none" else 0
-            plot.layout.setContentsMargins(left, top, theme.px(16), 1)
-            x_range = self._x(0), self._x(content.top)
-            plot.setRange(xRange=x_range, yRange=(0, room / self._row_height), padding=0)
-            plot.layout.activate()
+        span = max(1, self.width() - left - theme.px(16))
+        if self.bars:
+            if (frame := (self.size(), left, above, content.axis, content.top)) != self._frame:
+                self._frame, axis = frame, plot.getAxis("top")
+                axis.setVisible(content.axis != "none")
+                axis.setHeight(above)
+                axis.setTicks([self._ticks(span / theme.zoom)])
+                top = above if content.axis == "none" else 0
+                plot.layout.setContentsMargins(left, top, theme.px(16), 1)
+                plot.layout.activate()
+                plot.setXRange(self._x(0), self._x(content.top), padding=0)
+            if (rows := [0, room / self._row_height]) != plot.vb.state["targetRange"][1]:
+                plot.setYRange(*rows, padding=0)
+            self._plot((self._x(content.top) - self._x(0)) / span)
         self._place_labels()
 
     def _ticks(self, span: float) -> list[tuple[float, str]]:
@@ -165,7 +168,9 @@ class BarChart(Plot):
             (pixel(bar.share), pixel(max(bar.share, bar.reference or 0, *(bar.likely or ()))))
             for bar in self.bars
         ]
-        self._labels.place(list(map(self.row_rect, range(len(ends)))), ends)
+        first, step = self.row_rect(0), self._row_height
+        self._labels.place([first.translated(0, row * step) for row in range(len(ends))], ends)
+        self.viewport().update()
 
     def resizeEvent(self, event: Any) -> None:
         super().resizeEvent(event)
@@ -189,7 +194,7 @@ class BarChart(Plot):
                 shapes.ArrowCursor if key is None else shapes.PointingHandCursor
             )
             self._labels.pointed = index if by_key or key is not None else None
-            self._labels.update()
+            self.viewport().update()
             self.hovered.emit(key)
 
     def _choose(self, index: int | None) -> None:

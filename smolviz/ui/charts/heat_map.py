@@ -15,6 +15,8 @@ _SPOKEN_CELLS = 10
 
 
 class HeatMap(Plot):
+    """One cell for each number, on a colour scale."""
+
     def __init__(self, theme: Theme, across: str, up: str, colours: Sequence[QColor]) -> None:
         super().__init__(theme, across, up)
         self.values: Floats = np.zeros((0, 0))

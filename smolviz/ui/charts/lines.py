@@ -19,6 +19,8 @@ _SPOKEN_POINTS = 40
 
 
 class Line(NamedTuple):
+    """One named series of points."""
+
     name: str
     x: ArrayLike
     y: ArrayLike
@@ -27,6 +29,8 @@ class Line(NamedTuple):
 
 
 class LinePlot(Plot):
+    """Lines under their key, and perhaps an upright marker."""
+
     def __init__(
         self, theme: Theme, across: str, up: str, *, log: bool = False, whole_x: bool = True
     ) -> None:

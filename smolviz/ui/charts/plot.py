@@ -3,6 +3,7 @@
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtWidgets import QGraphicsScene
 
 from smolviz.ui.shield import shielded
 from smolviz.ui.theme.theme import Theme
@@ -19,6 +20,7 @@ class Plot(pg.PlotWidget):
         self._theme = theme
         self._axis_names = across, up
         self.setAcceptDrops(False)
+        self.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)  # It has few items.
         self.setMinimumSize(theme.px(120), theme.px(90))
         self.plotItem.hideButtons()
         self.plotItem.layout.setContentsMargins(0, 2, theme.px(10), theme.px(4))

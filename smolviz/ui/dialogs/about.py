@@ -12,6 +12,8 @@ from smolviz.ui.widgets.text import described, label
 
 
 class About(QDialog):
+    """Shows the version, the folders in use and each licence."""
+
     def __init__(self, theme: Theme, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("About smolviz")

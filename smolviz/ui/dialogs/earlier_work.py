@@ -38,6 +38,8 @@ def _cells(entry: Entry) -> list[str]:
 
 
 class EarlierWorkDialog(QDialog):
+    """Opens or deletes an entry of Earlier work."""
+
     def __init__(self, context: PanelContext, parent: QWidget) -> None:
         super().__init__(parent.window())
         self.setWindowTitle("Earlier work")

@@ -13,6 +13,8 @@ from smolviz.ui.widgets.text import described, label
 
 
 class ExportDialog(QDialog):
+    """Asks for the layout, the branches and the separators."""
+
     def __init__(self, context: PanelContext, parent: QWidget, *, runs: bool = False) -> None:
         super().__init__(parent.window())
         self.setWindowTitle("Export CSV")

@@ -18,6 +18,8 @@ from smolviz.ui.widgets.text import described, label
 
 
 class ModelPicker(QDialog):
+    """Chooses a model from the list, by name or by folder, and frees their space."""
+
     def __init__(
         self,
         context: PanelContext,

@@ -20,6 +20,8 @@ from smolviz.ui.widgets.text import described, label
 
 
 class Banner:
+    """One message with its buttons."""
+
     def __init__(self, theme: Theme, style: str, buttons: Sequence[Button]) -> None:
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -73,6 +75,8 @@ class ModelBanners:
 
 
 class Banners(Panel):
+    """The main model's banners, and one for each notice that needs an answer."""
+
     follows = Change.LOADING | Change.MODEL | Change.NOTICE
 
     def __init__(self, context: PanelContext) -> None:

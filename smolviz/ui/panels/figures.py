@@ -35,6 +35,8 @@ def caption(session: Session, text: str = "", model: str = "", settings: str = "
 
 @dataclass
 class Figure:
+    """Paints a chart between its title and its captions, to copy or save."""
+
     context: PanelContext
     widget: Any  # It has figure_size and paint_figure.
     captions: Callable[[], list[str]]

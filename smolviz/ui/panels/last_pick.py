@@ -17,6 +17,8 @@ _UNCHANGED = Settings(temperature=1)
 
 
 class LastPickPanel(Panel):
+    """The candidates at the token in focus. Clicking another makes a branch."""
+
     follows = Change.SELECTION | Change.VIEW
 
     def __init__(

@@ -12,6 +12,8 @@ from smolviz.ui.widgets.text import Caption, label
 
 
 class LessonPanel(Panel):
+    """The page's words and task, and the buttons that turn it."""
+
     follows = Change.LESSON | Change.VIEW
 
     def __init__(self, context: PanelContext) -> None:

@@ -13,12 +13,16 @@ Maker = Callable[[PanelContext], Panel]
 
 
 class Page(NamedTuple):
+    """One of the panels to choose from."""
+
     name: str
     tip: str
     make: Maker
 
 
 class Pages(QWidget):
+    """Shows one panel at a time."""
+
     def __init__(self, context: PanelContext) -> None:
         super().__init__()
         self._context = context

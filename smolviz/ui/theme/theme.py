@@ -28,6 +28,8 @@ def _load_fonts() -> None:
 
 
 class Theme:
+    """The colours and the type, at one zoom."""
+
     def __init__(self, name: str, zoom: float) -> None:
         _load_fonts()
         self.name = name

@@ -15,6 +15,8 @@ ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 @shielded
 class Button(QPushButton):
+    """A push button whose text stays plain."""
+
     def __init__(
         self, text: str, tip: str, on_click: Callable[[], object] | None = None, style: str = ""
     ) -> None:
@@ -74,6 +76,8 @@ class Choices:
 
 @shielded
 class Switch(QCheckBox):
+    """A check box that reports only the user's own clicks."""
+
     def __init__(self, text: str, tip: str, on_switch: Callable[[bool], object]) -> None:
         super().__init__(text)
         described(self, text, tip)

@@ -1,10 +1,10 @@
 """Tokens as chips that wrap and scroll. Only the rows in view are painted."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, cast
 
-from PySide6.QtCore import QEvent, QPoint, QRectF, QSize, Qt, Signal, SignalInstance
+from PySide6.QtCore import QEvent, QPoint, QRect, QRectF, QSize, Qt, Signal, SignalInstance
 from PySide6.QtGui import (
     QColor,
     QCursor,
@@ -68,6 +68,7 @@ class Chips(QAbstractScrollArea):
         self._lefts: list[float] = []
         self._widths: list[float] = []
         self._rows: list[int] = []
+        self._painted: dict[tuple[QRect, str, int], ChipStyle] = {}
         # For each token that ends a character of several: the first of them, and what they spell.
         self.joins: dict[int, tuple[int, str]] = {}
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -85,7 +86,22 @@ class Chips(QAbstractScrollArea):
             self._arrange(same)
         if changed and tokens:
             self.reveal(len(tokens) - 1)
-        self.viewport().update()
+        self._repaint_changed()
+
+    def _repaint_changed(self) -> None:
+        """A step changes two chips of perhaps a hundred."""
+        before = self._painted
+        self._painted = {
+            (self._area_of(at), self.labels[at], at): self._style_for(at) for at in self.in_view()
+        }
+        for key in before.keys() | self._painted.keys():
+            if before.get(key) != self._painted.get(key):
+                self.viewport().update(key[0])
+
+    def _area_of(self, position: int) -> QRect:
+        """All that a chip may paint."""
+        margin, below = self._theme.px(10), self._row_height - self._chip_height - 1
+        return self.rect_of(position).toAlignedRect().adjusted(-margin, -1, margin, below)
 
     @property
     def row_count(self) -> int:
@@ -96,6 +112,7 @@ class Chips(QAbstractScrollArea):
         if (least, most) != self._rows_wanted:
             self._rows_wanted = least, most
             self._arrange_again()
+            self.updateGeometry()
 
     def sizeHint(self) -> QSize:
         least, most = self._rows_wanted
@@ -165,7 +182,9 @@ class Chips(QAbstractScrollArea):
         return f" = {label_of(self.joins[position][1].encode())}"
 
     def _arrange(self, start: int) -> None:
-        has_room = len(self.tokens) <= _MOST_ENLARGED and self.height() > 1.3 * self._usual_row
+        hint = self.sizeHint()
+        is_enlarged = self._size != self._usual_size or self.height() > hint.height()
+        has_room = is_enlarged and len(self.tokens) <= _MOST_ENLARGED
         for factor in (*_ENLARGEMENTS, 1) if has_room else (1,):
             if self._size != self._usual_size * factor:
                 self._use_size(self._usual_size * factor)
@@ -178,7 +197,8 @@ class Chips(QAbstractScrollArea):
         bar.setRange(0, max(0, self.row_count * self._row_height - self.height()))
         bar.setPageStep(self.height())
         bar.setSingleStep(self._row_height // 3)
-        self.updateGeometry()
+        if self.sizeHint() != hint:
+            self.updateGeometry()
 
     def _lay_out(self, start: int) -> None:
         theme = self._theme
@@ -218,6 +238,8 @@ class Chips(QAbstractScrollArea):
         self._arrange(0)
         if at_end:
             bar.setValue(bar.maximum())
+        self._painted = {}
+        self.viewport().update()
 
     # Input
 
@@ -255,7 +277,10 @@ class Chips(QAbstractScrollArea):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
             painter.fillRect(event.rect(), self._theme.card)
-            self._paint(painter, self.in_view())
+            region = event.region()
+            self._paint(
+                painter, [at for at in self.in_view() if region.intersects(self._area_of(at))]
+            )
 
     def figure_size(self) -> QSize:
         return QSize(self.width(), min(self.row_count, _MOST_FIGURE_ROWS) * self._row_height)
@@ -272,7 +297,7 @@ class Chips(QAbstractScrollArea):
         token = self.tokens[position]
         return style.caption or f"{'special ' * self._vocabulary.piece(token).special}{token}"
 
-    def _paint(self, painter: QPainter, positions: range) -> None:
+    def _paint(self, painter: QPainter, positions: Sequence[int]) -> None:
         theme, radius = self._theme, self._chip_height / 5
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for position in positions:
@@ -292,7 +317,7 @@ class Chips(QAbstractScrollArea):
             if position == self._divider and self._lefts[position] > 1:
                 left = rect.left() - theme.px(8)
                 painter.fillRect(QRectF(left, rect.top(), 1.5, below - rect.top()), theme.faint)
-        for last in range(positions.start, positions.stop + 3):
+        for last in range(positions[0], positions[-1] + 4) if positions else ():
             for position in range(self.joins[last][0] + 1, last + 1) if last in self.joins else ():
                 rect = self.rect_of(position)  # A bridge shows that the chips are one character.
                 bridge = QRectF(rect.left() - theme.px(9), rect.center().y() - 2, theme.px(12), 4)

@@ -26,6 +26,8 @@ _TIP = (
 
 @shielded
 class Dial(QDial):
+    """A ring to drag, around a number to type."""
+
     def __init__(self, theme: Theme, notices: Notices, on_turn: Callable[[float], object]) -> None:
         super().__init__()
         described(self, "Temperature dial", _TIP)

@@ -10,6 +10,8 @@ from smolviz.ui.shield import shielded
 
 @shielded
 class Editor(QPlainTextEdit):
+    """A text box that grows by a few lines, and keeps every character as typed."""
+
     edited = Signal(str)
     too_long = Signal(int)
 

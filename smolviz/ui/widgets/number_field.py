@@ -17,6 +17,8 @@ from smolviz.ui.widgets.text import described
 
 @shielded
 class NumberField(QLineEdit):
+    """A field for one option. What it refuses stays in it, in red, with a notice."""
+
     def __init__(
         self,
         notices: Notices,

@@ -13,10 +13,12 @@ from smolviz.ui.shield import shielded
 from smolviz.ui.theme.colours import blend, ink_on
 from smolviz.ui.theme.theme import Theme
 
-_NARROWEST = 0.002  # Thinner stretches merge into the grey between the others.
+_NARROWEST = 0.004  # Thinner stretches merge into the grey between the others.
 
 
 class Stretch(NamedTuple):
+    """The part of the strip that belongs to one token."""
+
     start: float
     end: float
     label: str
@@ -30,6 +32,8 @@ def stretches(distribution: Distribution, vocabulary: Vocabulary) -> list[Stretc
 
 
 class Band(NamedTuple):
+    """The stretches that are wide enough to see, and the one that the roll landed in."""
+
     stretches: list[Stretch]
     landed: Stretch | None = None
 

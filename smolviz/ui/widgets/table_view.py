@@ -67,7 +67,7 @@ class _Model(QAbstractTableModel):
         item = index.row() * self.across + index.column() % self.across
         return item if index.isValid() and item < self.count else None
 
-    def reshape(self, count: int, headings: Sequence[Heading], across: int) -> None:
+    def reshape(self, count: int, headings: Sequence[Heading], across: int, grown: bool) -> None:
         before, after = self.rowCount(), -(-count // across)
         if (headings, across) != (self.headings, self.across):
             self.beginResetModel()
@@ -80,7 +80,7 @@ class _Model(QAbstractTableModel):
             self.count = count
             (self.endInsertRows if grows else self.endRemoveRows)()
         self.count = count
-        if count:
+        if count and not grown:
             self.dataChanged.emit(self.index(0, 0), self.index(after - 1, len(headings) - 1))
 
     def rowCount(self, parent: _Index = _NO_PARENT) -> int:
@@ -139,6 +139,9 @@ class TableView(QTableView):
         self.setModel(self._model)
         self.setItemDelegate(_Delegate(self._model))
         self.setFrameShape(QFrame.Shape.NoFrame)
+        self.viewport().setAttribute(
+            Qt.WidgetAttribute.WA_OpaquePaintEvent
+        )  # It scrolls by copying.
         self.setShowGrid(False)
         self.setTabKeyNavigation(False)
         self.setAutoScroll(False)
@@ -156,22 +159,34 @@ class TableView(QTableView):
     def count(self) -> int:
         return self._model.count
 
-    def show_rows(self, count: int, height: int, headings: Sequence[Heading]) -> None:
-        self._show(count, height, headings, 1)
+    def show_rows(
+        self, count: int, height: int, headings: Sequence[Heading], grown: bool = False
+    ) -> None:
+        """With `grown`, the rows that it had are as they were."""
+        self._show(count, height, headings, 1, grown)
 
     def show_cards(self, count: int, height: int, across: int = 1) -> None:
-        self._show(count, height, [Heading()] * across, across)
+        self._show(count, height, [Heading()] * across, across, False)
 
-    def _show(self, count: int, height: int, headings: Sequence[Heading], across: int) -> None:
+    def _show(
+        self, count: int, height: int, headings: Sequence[Heading], across: int, grown: bool
+    ) -> None:
         header, modes = self.horizontalHeader(), QHeaderView.ResizeMode
-        self.verticalHeader().setDefaultSectionSize(height)
+        if height != self.verticalHeader().defaultSectionSize():
+            self.verticalHeader().setDefaultSectionSize(height)
         self.verticalScrollBar().setSingleStep(self._theme.px(28))
         is_new = headings != self._model.headings or not self.count
-        self._model.reshape(count, headings, across)
+        changed = self.visualRect(self.index_of(self.count - 1)).top() if grown else 0
+        self._model.reshape(count, headings, across, grown)
         for index, heading in enumerate(headings if is_new else ()):
             header.setSectionResizeMode(index, modes.Fixed if heading.width else modes.Stretch)
             header.resizeSection(index, self._theme.px(heading.width))
         header.setVisible(any(heading.text for heading in headings))
+        self.updateGeometries()
+        self.viewport().update(self.viewport().rect().adjusted(0, changed, 0, 0))
+
+    def doItemsLayout(self) -> None:
+        """`_show` has done it. Qt would repaint every row whenever one is added."""
 
     def index_of(self, item: int) -> QModelIndex:
         return self._model.index(*divmod(item, self._model.across))
@@ -183,9 +198,7 @@ class TableView(QTableView):
         """Make it the current item, and bring it into view."""
         self.current = item
         self.setCurrentIndex(index := self.index_of(item))
-        self.updateGeometries()  # Qt would count new rows only at its next turn.
         self.scrollTo(index)
-        self.viewport().update()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pass_on(event, self.chosen)
@@ -202,6 +215,7 @@ class TableView(QTableView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if (move := key_direction(event)) and self.count:
             self.reveal(item := min(max(self.current + move, 0), self.count - 1))
+            self.viewport().update()
             self.chosen.emit(item, -1)
         elif event.key() in ENTER_KEYS and 0 <= self.current < self.count:
             self.opened.emit(self.current, -1)
@@ -209,11 +223,12 @@ class TableView(QTableView):
             event.ignore()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if not self.count:
-            with QPainter(self.viewport()) as painter:
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), self._theme.card)
+            if not self.count:
                 area = QRectF(self.viewport().rect())
                 self._theme.draw_placeholder(painter, area, self.placeholder)
+        super().paintEvent(event)
 
     def figure_size(self) -> QSize:
         return self.viewport().size()

@@ -54,6 +54,7 @@ class Caption(QWidget):
         bold: bool = False,
         anchor: int = 0,
         lines: int = 1,
+        on_card: bool = True,
     ) -> None:
         super().__init__()
         self._wordings: tuple[str, ...] = ("",)
@@ -62,6 +63,8 @@ class Caption(QWidget):
         self._plain = self._colour = theme.ink if bold else theme.muted
         self._anchor = anchor
         self._lines = lines
+        self._ground = theme.card if on_card else theme.window
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setFixedHeight(math.ceil(lines * self._face.height) + theme.px(2))
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
@@ -97,6 +100,7 @@ class Caption(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         x, height = self.width() * self._anchor, self.height() / self._lines
         with QPainter(self) as painter:
+            painter.fillRect(event.rect(), self._ground)
             for index, line in enumerate(self._shown):
                 y = (index + 0.5) * height
                 self._face.draw(painter, line, x, y, self._colour, self._anchor, self.width())

@@ -22,6 +22,8 @@ _MOST_LOG_BYTES = 1_000_000
 
 
 class Bridge(QObject):
+    """Delivers the mailbox's calls, and turns any exception into a notice."""
+
     _posted = Signal(object, float)
 
     def __init__(self, bench: Workbench, parent: QObject) -> None:

@@ -19,6 +19,8 @@ from smolviz.ui.window.file_commands import FileCommands
 
 
 class Command(NamedTuple):
+    """One thing that a menu entry, a shortcut or a button can do."""
+
     key: str
     text: str
     tip: str

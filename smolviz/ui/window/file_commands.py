@@ -13,6 +13,8 @@ from smolviz.ui.panels.figures import visible_figures
 
 
 class FileCommands:
+    """Asks which file, and passes it on to the workbench."""
+
     def __init__(self, context: PanelContext, window: QWidget) -> None:
         self._context = context
         self._window = window

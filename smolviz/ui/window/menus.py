@@ -11,6 +11,8 @@ from smolviz.ui.window.commands import Command, Entry
 
 
 class Menus:
+    """An action for each command, kept enabled and ticked as the command says."""
+
     def __init__(
         self,
         window: QMainWindow,

@@ -20,11 +20,13 @@ def _stages(distribution: Distribution) -> str:
 
 
 class StatusPanel(Panel):
+    """One line: any confirmation, the model's state, and the filters' counts."""
+
     follows = Change.NEXT | Change.SETTINGS | Change.LOADING | Change.PLAYER | Change.NOTICE
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
-        self.line = Caption(self.theme)
+        self.line = Caption(self.theme, on_card=False)
         self._stages = ""
         self.setLayout(row(self.theme, self.line, margins=(12, 1, 12, 2)))
 

@@ -15,7 +15,7 @@ from smolviz.ui.panels.panel import Panel, TabPanel
 from smolviz.ui.panels.prompt import PromptPanel
 from smolviz.ui.theme.theme import Theme
 from smolviz.ui.widgets.buttons import Button
-from smolviz.ui.widgets.layouts import framed, row
+from smolviz.ui.widgets.layouts import Part, framed, row
 from smolviz.ui.widgets.number_field import NumberField
 from smolviz.ui.widgets.slider import Slider
 from smolviz.ui.widgets.text import Caption, described, label
@@ -42,6 +42,8 @@ def _icon(theme: Theme, playing: bool) -> QIcon:
 
 
 class Toolbar(Panel):
+    """Stepping and the model, with the pace or, if the tab has none, the prompt."""
+
     follows = (
         Change.PLAYER | Change.MODEL | Change.LOADING | Change.VIEW | Change.NEXT | Change.NOTICE
     )
@@ -82,7 +84,7 @@ class Toolbar(Panel):
         self._prompt = PromptPanel(context)
         again = (Button.of(actions[name]) for name in ("back", "reroll", "reset"))
         self._export = Button.of(actions["export"], "Export CSV…")
-        left = self._step, self._play, *again, self._pace_group, (self._prompt, 1000)
+        left: list[Part] = [self._step, self._play, *again, self._pace_group, (self._prompt, 1000)]
         right = self._model, self._export
         self.setLayout(row(theme, *left, None, *right, gap=6, margins=(8, 4, 8, 2)))
         self.setMinimumHeight(theme.px(42))

@@ -41,6 +41,8 @@ _read_pick = msgspec.json.Decoder(schema.Pick).decode
 
 
 class Opened(NamedTuple):
+    """What was read from a file."""
+
     contents: Contents
     caveat: str = ""  # something to tell the user about how it was read
     digest: str = ""  # of a session file's bytes

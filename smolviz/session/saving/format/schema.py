@@ -26,6 +26,8 @@ class _Record(Struct, forbid_unknown_fields=True, omit_defaults=True, gc=False):
 
 
 class Model(_Record):
+    """A model's identity, and the text of each token that the file uses."""
+
     name: Annotated[str, Meta(min_length=1, max_length=4096)]
     revision: str
     vocabulary_size: Count
@@ -34,6 +36,8 @@ class Model(_Record):
 
 
 class Verdict(_Record):
+    """How well the model expected one token."""
+
     rank: Rank
     logit: Logit
     surprisal_bits: Annotated[float, Meta(ge=0, le=1e30)]
@@ -41,6 +45,8 @@ class Verdict(_Record):
 
 
 class Candidates(_Record):
+    """The top of the distribution that a token was drawn from."""
+
     tokens: tuple[Count, ...]
     ranks: tuple[Rank, ...]
     logits: tuple[Logit, ...]
@@ -51,6 +57,8 @@ class Candidates(_Record):
 
 
 class Pick(_Record):
+    """One generated token."""
+
     token: Count
     roll: Probability | None
     span: tuple[Probability, Probability]
@@ -60,6 +68,8 @@ class Pick(_Record):
 
 
 class Prompt(_Record):
+    """A root of the tree."""
+
     id: int
     model: Count  # an index into the same object's models
     text: Annotated[str, Meta(max_length=4_000_000)]
@@ -70,12 +80,16 @@ class Prompt(_Record):
 
 
 class Step(_Record):
+    """A pick and its place in the tree."""
+
     id: int
     parent: int
     pick: Pick
 
 
 class Experiment(_Record):
+    """What one press of Run began from."""
+
     prompt: Prompt  # its own copy, whose id is the experiment's
     picks: list[Raw]  # between the prompt and the runs
     length: Annotated[int, Meta(ge=1, le=1_000_000)]
@@ -83,6 +97,8 @@ class Experiment(_Record):
 
 
 class Run(_Record):
+    """The picks of one run, or some more of them."""
+
     experiment: int
     index: Count
     picks: list[Raw]
@@ -91,6 +107,8 @@ class Run(_Record):
 
 
 class Workspace(_Record):
+    """Where the user stands in a tree, and with which settings."""
+
     current: int
     settings: Named
     view: Named

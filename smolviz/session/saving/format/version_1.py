@@ -16,7 +16,7 @@ class _Prompt(schema.Prompt, forbid_unknown_fields=False):
 
 
 class Step(schema.Step, forbid_unknown_fields=False):
-    pass
+    """A step, which may have keys of a person's own."""
 
 
 class _Session(Struct):

@@ -22,6 +22,8 @@ _PAGES: dict[HistoryPage, Page] = {
 
 
 class HistoryPanel(Panel):
+    """The steps or the branches, over the text so far."""
+
     follows = Change.VIEW
 
     def __init__(self, context: PanelContext) -> None:

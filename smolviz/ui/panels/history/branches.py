@@ -24,6 +24,8 @@ _DEEPEST = 8
 
 
 class BranchesPanel(Panel):
+    """A row for each branch, indented under the one that it grew from."""
+
     follows = Change.TEXT
 
     def __init__(self, context: PanelContext) -> None:

@@ -93,9 +93,11 @@ class StepsPanel(Panel):
         own = [*[_RANK] * (width > 410), *[_OWN] * (width > 326)]
         self._headings = [_NUMBER, _TOKEN, *own, _CHANCE, _TEMPERATURE]
         moved = [history.node, session.selected] != self._shown
+        last = self._step(self.rows.count - 1) if self.rows.count else None
+        grown = len(history.steps) > self.rows.count and self._shown == [last, None]
         self._shown = [history.node, session.selected]
         self.rows.current = session.focus - len(history.prompt.tokens)
-        self.rows.show_rows(len(history.steps), self.theme.px(28), self._headings)
+        self.rows.show_rows(len(history.steps), self.theme.px(28), self._headings, grown)
         if moved and self.rows.current >= 0:
             self.rows.reveal(self.rows.current)
 

@@ -14,6 +14,8 @@ from smolviz.ui.widgets.text import described, label, qt_length
 
 
 class TextSoFarPanel(Panel):
+    """The text as a person reads it, with the newest token marked."""
+
     follows = Change.TEXT
 
     def __init__(self, context: PanelContext) -> None:

@@ -30,6 +30,8 @@ def _offer(box: QComboBox, name: str, count: int, chosen: int) -> int:
 
 
 class AttentionPanel(FindingsPanel):
+    """The tokens that are read most, beside a map of all the heads."""
+
     page = "attention"
 
     def build(self) -> QLayout:

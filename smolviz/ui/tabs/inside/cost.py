@@ -18,6 +18,8 @@ _ABOUT = (
 
 
 class CostPanel(Panel):
+    """The positions and the time that the cache spares."""
+
     follows = Change.NEXT | Change.INSIDE | Change.LOADING
 
     def __init__(self, context: PanelContext) -> None:

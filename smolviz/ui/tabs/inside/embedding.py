@@ -17,6 +17,8 @@ from smolviz.ui.widgets.text import Caption, label
 
 
 class EmbeddingPanel(FindingsPanel):
+    """The row as a grid of colours, beside its nearest tokens."""
+
     page = "embedding"
 
     def build(self) -> QLayout:

@@ -13,6 +13,8 @@ from smolviz.ui.widgets.layouts import column
 
 
 class LayersPanel(FindingsPanel):
+    """A map of the state by layer, beside the size of each addition."""
+
     page = "layers"
 
     def build(self) -> QLayout:

@@ -23,6 +23,8 @@ _TOP = 5
 
 
 class LensPanel(FindingsPanel):
+    """The top tokens by layer, beside the rank of those that are followed."""
+
     page = "lens"
 
     def build(self) -> QLayout:

@@ -15,6 +15,8 @@ from smolviz.ui.widgets.text import Caption, label
 
 
 class FindingsPanel(Panel):
+    """A page that waits for the worker's findings."""
+
     follows = Change.INSIDE | Change.VIEW | Change.LOADING
     page: ClassVar[InsidePage]
 

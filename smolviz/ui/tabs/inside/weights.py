@@ -22,6 +22,8 @@ _PARTS = {
 
 
 class WeightsPanel(FindingsPanel):
+    """The share of each part, beside that in a large model."""
+
     page = "weights"
 
     def build(self) -> QLayout:

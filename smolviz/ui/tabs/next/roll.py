@@ -14,6 +14,8 @@ from smolviz.ui.widgets.text import Caption
 
 
 class RollPanel(Panel):
+    """The strip for the token in focus or, before any step, for the coming one."""
+
     follows = Change.SELECTION | Change.SETTINGS | Change.NEXT | Change.VIEW
 
     def __init__(self, context: PanelContext) -> None:

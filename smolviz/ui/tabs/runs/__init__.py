@@ -11,8 +11,8 @@ from smolviz.model.files.catalog import title_of
 from smolviz.parsing import Option, parse_numbers
 from smolviz.sampling.settings import TEMPERATURE
 from smolviz.session.events import Change
-from smolviz.session.history.experiment import MOST_RUN_LENGTH, Experiment
-from smolviz.session.view import LONGEST_FIELD
+from smolviz.session.history.experiment import Experiment
+from smolviz.session.view import LONGEST_FIELD, MOST_RUN_LENGTH
 from smolviz.text import quoted_end
 from smolviz.ui.charts.lines import Line, LinePlot
 from smolviz.ui.context import PanelContext
