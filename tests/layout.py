@@ -5,7 +5,14 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, QRectF
 from PySide6.QtGui import QFontMetricsF, QPaintDevice, QPaintEngine, QRegion
-from PySide6.QtWidgets import QAbstractScrollArea, QLineEdit, QPlainTextEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import (
+    QAbstractScrollArea,
+    QGraphicsItem,
+    QLineEdit,
+    QPlainTextEdit,
+    QScrollArea,
+    QWidget,
+)
 
 from smolviz.ui.charts.bars import BarChart
 from smolviz.ui.charts.plot import Plot
@@ -82,6 +89,8 @@ def _inside(outer, ink):
 
 
 def faults(window):
+    for chart in window.findChildren(BarChart):  # Or its axis would be painted as a picture.
+        chart.plotItem.getAxis("top").setCacheMode(QGraphicsItem.CacheMode.NoCache)
     zoom, found, seen = window.context.theme.zoom, [], []
     for widget in filter(QWidget.isVisible, window.findChildren(QWidget)):
         device, room = _Device(widget), QRectF(widget.rect())

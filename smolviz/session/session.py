@@ -265,7 +265,9 @@ class Session:
             changes |= Change.MODEL | Change.VIEW
         if not stay or context != self.history.context:
             self.workspace.selected = None
-        self.revealed = False
+        if self.revealed:
+            self.revealed = False
+            changes |= Change.VIEW
         self.next.ask(self.predictor, self.history.context, afresh=Change.MODEL in changes)
         self._ask_for_origin()
         if Change.JUMP in changes:

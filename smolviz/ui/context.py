@@ -1,7 +1,6 @@
 """What the window hands to every panel and dialog."""
 
 from dataclasses import dataclass, field
-from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QAction
@@ -9,34 +8,58 @@ from PySide6.QtWidgets import QWidget
 
 from smolviz.session.events import Callback, Change
 from smolviz.session.preferences import Preferences
-from smolviz.session.session import Session
 from smolviz.session.workbench import Workbench
 from smolviz.ui.theme.theme import Theme
+
+_HOLD_MILLISECONDS = 200
 
 
 class Redraws(QObject):
     """The widgets that will redraw together, once the changes at hand are made."""
 
-    def __init__(self, session: Session, parent: QObject) -> None:
+    def __init__(self, bench: Workbench, parent: QObject) -> None:
         super().__init__(parent)
-        self._session = session
+        self._bench = bench
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.flush)
         self._stale: dict[QWidget, Callback] = {}
         self._endings: list[Callback] = []
+        # A control that moves during fast play comes first. Panels that it does not affect wait.
+        self._hold = QTimer(self, singleShot=True, interval=_HOLD_MILLISECONDS)
+        self._hold.timeout.connect(self._release)
+        self._held: dict[QWidget, Callback] = {}
+        bench.session.listen(Change.SETTINGS, self._start_holding)
 
     @property
     def pending(self) -> bool:
         return bool(self._stale)
 
     def follow(self, changes: Change, widget: QWidget, redraw: Callback) -> None:
-        self._endings.append(self._session.listen(changes, partial(self.add, widget, redraw)))
+        def note() -> None:
+            if (
+                self._hold.isActive()
+                and Change.SETTINGS not in changes
+                and self._bench.player.playing
+            ):
+                self._held[widget] = redraw
+            else:
+                self.add(widget, redraw)
+
+        self._endings.append(self._bench.session.listen(changes, note))
 
     def add(self, widget: QWidget, redraw: Callback) -> None:
         if widget not in self._stale and widget.isVisible():
             if not self._stale:
                 self._timer.start(0)
             self._stale[widget] = redraw
+
+    def _start_holding(self) -> None:
+        if self._bench.player.playing and not self._hold.isActive():
+            self._hold.start()
+
+    def _release(self) -> None:
+        while self._held:
+            self.add(*self._held.popitem())
 
     def flush(self) -> None:
         stale, self._stale = self._stale, {}
@@ -46,6 +69,7 @@ class Redraws(QObject):
 
     def end(self) -> None:
         self._stale.clear()
+        self._held.clear()
         while self._endings:
             self._endings.pop()()
 

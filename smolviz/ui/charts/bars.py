@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QRectF, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPen
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtGui import QBrush, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtWidgets import QGraphicsItem, QToolTip
 
 from smolviz.ui.charts.bar_content import Bar, Content
 from smolviz.ui.charts.bar_labels import BarLabels
@@ -49,6 +49,9 @@ class BarChart(Plot):
         self._row_height = 1.0
         self._pointed: int | None = None
         self.bar_item = _Bars()
+        colours = {"plain": theme.accent, "picked": theme.pick, "pinned": theme.second}
+        colours |= {"others": blend(theme.card, theme.accent, 0.45), "removed": theme.faint}
+        self._brushes = {kind: QBrush(colour) for kind, colour in colours.items()}
         self._ranges = pg.ErrorBarItem(pen=pg.mkPen(theme.ink, width=theme.px(1.5)))
         self._labels = BarLabels(theme, tokens)
         plot = self.plotItem
@@ -59,6 +62,7 @@ class BarChart(Plot):
         plot.showAxes((False, True, False, False), showValues=(False, True, False, False))
         for side in ("left", "right", "bottom"):
             plot.getAxis(side).unlinkFromView()
+        plot.getAxis("top").setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         plot.getAxis("top").setStyle(hideOverlappingLabels=theme.px(20), tickTextOffset=1)
         # It asks for its own paint. The scene would ask for a second.
         self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)
@@ -71,6 +75,13 @@ class BarChart(Plot):
     def row_rect(self, index: int) -> QRectF:
         top = self.plotItem.vb.geometry().top() + index * self._row_height
         return QRectF(0, top, self.width(), self._row_height)
+
+    def paint_figure(self, painter: QPainter) -> None:
+        axis = self.plotItem.getAxis("top")
+        usual = axis.cacheMode()
+        axis.setCacheMode(QGraphicsItem.CacheMode.NoCache)  # A figure needs its text as text.
+        super().paint_figure(painter)
+        axis.setCacheMode(usual)
 
     def read_out(self) -> str:
         return ". ".join(map(self.content.spoken, self.bars)) or self.content.placeholder
@@ -94,20 +105,18 @@ class BarChart(Plot):
 
     def _plot(self, pixel: float) -> None:
         """`pixel` is one pixel's width on the axis. No value above 0 is too thin to see."""
-        theme, bars, start = self._theme, self.bars, self._x(0)
+        bars, start = self.bars, self._x(0)
 
         def end(share: float) -> float:
             return max(self._x(share), start + 2 * pixel * (share > 0))
 
-        colours = {"picked": theme.pick, "pinned": theme.second, "plain": theme.accent}
-        pale = blend(theme.card, theme.accent, 0.45)
         top, height = (0.15, 0.7) if bars[0].reference is None else (0.1, 0.58)
         shapes = [
-            (end(bar.share), row + top, height, colours.get(bar.kind, pale))
+            (end(bar.share), row + top, height, self._brushes[bar.kind])
             for row, bar in enumerate(bars)
         ]
         shapes += [
-            (end(bar.reference), row + 0.72, 0.16, theme.faint)
+            (end(bar.reference), row + 0.72, 0.16, self._brushes["removed"])
             for row, bar in enumerate(bars)
             if bar.reference is not None
         ]

@@ -197,8 +197,8 @@ class TableView(QTableView):
     def reveal(self, item: int) -> None:
         """Make it the current item, and bring it into view."""
         self.current = item
-        self.setCurrentIndex(index := self.index_of(item))
-        self.scrollTo(index)
+        self.scrollTo(index := self.index_of(item))
+        self.setCurrentIndex(index)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pass_on(event, self.chosen)

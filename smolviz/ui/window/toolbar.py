@@ -44,9 +44,7 @@ def _icon(theme: Theme, playing: bool) -> QIcon:
 class Toolbar(Panel):
     """Stepping and the model, with the pace or, if the tab has none, the prompt."""
 
-    follows = (
-        Change.PLAYER | Change.MODEL | Change.LOADING | Change.VIEW | Change.NEXT | Change.NOTICE
-    )
+    follows = Change.PLAYER | Change.MODEL | Change.LOADING | Change.VIEW | Change.NOTICE
 
     def __init__(self, context: PanelContext, tabs: Mapping[Tab, type[TabPanel]]) -> None:
         super().__init__(context)

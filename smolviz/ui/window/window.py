@@ -37,7 +37,7 @@ class Window(QMainWindow):
         super().__init__()
         serve_screen_readers()
         self.bench = bench
-        filling, redraws = Filling(self), Redraws(bench.session, self)
+        filling, redraws = Filling(self), Redraws(bench, self)
         self.display = Display(self, bench, filling)
         self.context = PanelContext(bench, redraws, filling, self.display.theme())
         self.files = FileCommands(self.context, self)
