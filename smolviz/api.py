@@ -78,7 +78,8 @@ class LanguageModel:
 
         `settings` are `temperature`, `seed`, `order`, and filters such as `top_k` and `top_p`.
         """
-        steps, top, chosen = STEPS.parse(steps), TOP.parse(top), parse_settings(settings)
+        steps, top = STEPS.parse(steps), TOP.parse(top)
+        chosen = parse_settings(settings, LanguageModel.sample.__kwdefaults__ or ())
         _check_layout(layout)
         planned = plan(chosen, [chosen.temperature] * RUNS.parse(runs))
         text = self._prepare(prompt, prompt_file, chat, csv)
@@ -108,7 +109,8 @@ class LanguageModel:
         **settings: object,
     ) -> Table:
         """Draw the next token many times, and count what comes up. `settings` as for `sample`."""
-        count, top, chosen = COUNT.parse(count), TOP.parse(top), parse_settings(settings)
+        count, top = COUNT.parse(count), TOP.parse(top)
+        chosen = parse_settings(settings, LanguageModel.picks.__kwdefaults__ or ())
         text = self._prepare(prompt, prompt_file, chat, csv)
         log.info(self._caption(chosen))
         tallies = tally(self._distribution(text, chosen), sorted_rolls(chosen.seed, count), top)
@@ -138,8 +140,10 @@ class LanguageModel:
         _check_destination(csv, file)
         if file is not None and text is None:
             text = prompt_from(Path(file))
-        elif file is not None or not isinstance(text, str):
+        elif file is not None or text is None:
             raise SmolvizError("Give one prompt: either a string or a prompt_file.")
+        elif not isinstance(text, str):
+            raise SmolvizError(f"The prompt must be a string, not a {type(text).__name__}.")
         if chat and not model.chat:
             raise SmolvizError(f"{model.title} has no chat template. Leave out the chat option.")
         tokens, hint = model.encode(text, chat)

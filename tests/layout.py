@@ -146,7 +146,8 @@ def _size_faults(widget, zoom):
         is_page = widget.widget().findChild(QWidget, "task")  # A lesson's page can be any length.
         is_frame = widget is widget.window().centralWidget()
         if any(bar.maximum() for bar in bars) and (is_frame or not is_page):
-            yield f"{_name(widget.widget()) or 'a pane'} needs scrolling"
+            names = filter(None, map(QWidget.accessibleName, widget.findChildren(QWidget)))
+            yield f"the pane with {next(names, 'nothing')} needs scrolling"
     elif isinstance(widget, Plot) and widget.plotItem.isVisible():
         area = widget.plotItem.vb.size() / zoom
         width, height = (

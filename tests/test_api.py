@@ -5,6 +5,7 @@ import doctest
 import inspect
 import io
 import os
+import pickle
 import re
 import subprocess
 import sys
@@ -93,7 +94,7 @@ def test_numpy_numbers_and_prompt_files_are_taken(model, tmp_path):
         ({"steps": -1}, "steps must be a whole number from 0"),
         ({"steps": 2.5}, "steps must be a whole number"),
         ({"temperature": float("nan")}, "temperature must be a number from 0 to 10"),
-        ({"topk": 5}, "no option topk.*top_k"),
+        ({"topk": 5}, "no option topk.*steps.*top_k"),
         ({"order": "vllm"}, "transformers or llama.cpp"),
         ({"layout": "wide"}, "tokens or candidates"),
         ({"chat": True}, "no chat template"),
@@ -112,9 +113,19 @@ def test_a_table_shows_itself_as_text(model):
     parser = HTMLParser()
     parser.handle_data = cells.append
     parser.feed(table._repr_html_())
-    assert {"token_id", "=", "<", "b", ">", "…"} <= set(cells) and "seed 7" in cells[-1]
+    assert {"token_id", "=", "<", "b", ">", "…"} <= set(cells) and "seed 7" in cells[-2]
     assert [row["token"] for row in table[:2]] == ["=", "<"]
-    assert len(repr(table).splitlines()) == 43 and f"{len(table)} rows" in repr(table)
+    assert len(repr(table).splitlines()) == 44 and f"{len(table)} rows" in repr(table)
+
+
+def test_rows_can_be_labelled_compared_and_pickled(model):
+    table, again = (model.sample("Alice", steps=2, seed=1) for _ in range(2))
+    assert table == again
+    for row in table:
+        row["sweep"] = "A"
+    copy = pickle.loads(pickle.dumps(table))
+    assert (copy[-1]["sweep"], copy.texts, repr(copy)) == ("A", table.texts, repr(table))
+    assert "others" in repr(model.picks("Alice"))
 
 
 def test_notes_are_logged(model, caplog):

@@ -7,14 +7,20 @@ from typing import Any
 
 from smolviz.analysis.transcript import Transcript
 from smolviz.formatting import aligned, counted
+from smolviz.model.text.vocabulary import printable
+from smolviz.sampling.settings import Settings
+from smolviz.text import quoted_end
 
 Row = Sequence[object]  # None is a cell that does not apply.
 
 _MOST_ROWS_SHOWN = 40
+_MOST_TEXTS_SHOWN = 8
 
 
 class Table(Sequence[dict[str, Any]]):
     """The rows of a subcommand's CSV, each a dict of real numbers and text."""
+
+    _results: tuple[str, ...] = ("columns", "caption", "_rows")
 
     def __init__(self, columns: Sequence[str], rows: Callable[[], Iterable[Row]]) -> None:
         self.columns = list(columns)
@@ -22,56 +28,78 @@ class Table(Sequence[dict[str, Any]]):
         self.stream = rows  # A long table is written without being held in memory.
 
     @cached_property
-    def _rows(self) -> list[Row]:
-        return list(self.stream())
+    def _rows(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.stream()]
 
     def __len__(self) -> int:
         return len(self._rows)
 
     def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return [self[each] for each in range(len(self))[index]]
-        return dict(zip(self.columns, self._rows[index], strict=True))
+        return self._rows[index]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Table) and self._rows == other._rows
+
+    def __getstate__(self) -> dict[str, object]:
+        """A copy has the results, and not the model that made them."""
+        return {key: getattr(self, key) for key in self._results}
 
     def __repr__(self) -> str:
-        return "\n".join([*aligned([self.columns, *self._shown()]), self._footer()])
+        lines, notes = self._shown()
+        return "\n".join([*aligned(lines), *notes])
 
     def _repr_html_(self) -> str:
-        def line(tag: str, cells: Iterable[str]) -> str:
-            return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
+        def tagged(tag: str, texts: Iterable[str]) -> str:
+            return "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts)
 
-        body = "".join(line("td", cells) for cells in self._shown())
+        (head, *rows), notes = self._shown()
+        body = "".join(f"<tr>{tagged('td', cells)}</tr>" for cells in rows)
         # The classes keep a notebook from reading a token such as $ as mathematics.
         return (
-            '<div class="tex2jax_ignore mathjax_ignore">'
-            f"<table><thead>{line('th', self.columns)}</thead><tbody>{body}</tbody></table>"
-            f"<p>{html.escape(self._footer())}</p></div>"
+            f'<div class="tex2jax_ignore mathjax_ignore"><table><tr>{tagged("th", head)}</tr>'
+            f"{body}</table>{tagged('p', notes)}</div>"
         )
 
-    def _shown(self) -> list[list[str]]:
-        def cell(value: object) -> str:
-            return (
-                f"{value:.4g}" if isinstance(value, float) else "" if value is None else str(value)
-            )
-
+    def _shown(self) -> tuple[list[list[str]], list[str]]:
+        """The lines to show, and the notes under them. A setting that never changes is a note."""
+        values = {key: {row.get(key) for row in self} - {None} for key in self.columns}
+        settings = (*Settings.__struct_fields__, "model")
+        same = {
+            key: found.pop() for key, found in values.items() if key in settings and len(found) == 1
+        }
+        columns = [
+            key for key in self.columns if key not in same and (key not in settings or values[key])
+        ]
         rows, half = self._rows, _MOST_ROWS_SHOWN // 2
         if len(rows) > _MOST_ROWS_SHOWN:
-            rows = [*rows[:half], ["…"] * len(self.columns), *rows[-half:]]
-        return [list(map(cell, row)) for row in rows]
+            rows = [*rows[:half], dict.fromkeys(columns, "…"), *rows[-half:]]
+        lines = [[_cell(key, row.get(key)) for key in columns] for row in rows]
+        about = self.caption or ", ".join(f"{key} {value}" for key, value in same.items())
+        return [columns, *lines], [f"{counted(len(self), 'row')}. {about}".strip()]
 
-    def _footer(self) -> str:
-        return ". ".join(filter(None, [counted(len(self), "row"), self.caption]))
+
+def _cell(key: str, value: object) -> str:
+    if value is None:
+        return "others" if key == "token" else ""
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
 class TextTable(Table):
     """A table of tokens, which also has the texts that they spell."""
+
+    _results = (*Table._results, "texts")
 
     def __init__(self, table: Table, transcripts: Sequence[Transcript], titles: Sequence[str]):
         super().__init__(table.columns, table.stream)
         self.transcripts = transcripts
         self.titles = titles
 
-    @property
+    @cached_property
     def texts(self) -> list[str]:
         """Each run's prompt and all that followed it."""
         return [each.text() for each in self.transcripts]
+
+    def _shown(self) -> tuple[list[list[str]], list[str]]:
+        lines, notes = super()._shown()
+        texts = (printable(quoted_end(text, 200)) for text in self.texts[:_MOST_TEXTS_SHOWN])
+        return lines, [*notes, *(f"Run {run}: {text}" for run, text in enumerate(texts))]

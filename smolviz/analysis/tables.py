@@ -1,8 +1,8 @@
 """The columns and rows of each table. docs/formats.md describes them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Literal
+from typing import Literal, cast
 
 from smolviz.analysis.table import Row, Table
 from smolviz.analysis.transcript import Prompt, Transcript
@@ -126,3 +126,19 @@ def layers_table(vocabulary: Vocabulary, lens: Sequence[Prediction], top: int) -
                 yield layer, rank, token, label, chance, digits
 
     return Table(("layer", "rank", "token_id", "token", "probability", "token_hex"), rows)
+
+
+def extended(table: Table, columns: Iterable[str], cells: Callable[[int, int], Row]) -> Table:
+    """A table of steps with more columns, whose cells follow from a row's run and position."""
+
+    def rows() -> Iterator[Row]:
+        for row in table.stream():
+            yield *row, *cells(cast(int, row[0]), cast(int, row[1]))
+
+    return Table([*table.columns, *columns], rows)
+
+
+def marking_runs(table: Table, starts: Sequence[Transcript]) -> Table:
+    """Tell each run's own tokens from those of the text that it began from."""
+    lengths = [len(prompt.tokens) + len(picks) for prompt, picks in starts]
+    return extended(table, ["in_run"], lambda run, position: [int(position >= lengths[run])])

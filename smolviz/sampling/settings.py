@@ -1,7 +1,7 @@
 """The settings that shape a draw."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from msgspec import Struct, defstruct
@@ -65,11 +65,14 @@ def random_seed() -> int:
     return secrets.randbelow(1_000_000)
 
 
-def parse_settings(given: Mapping[str, object]) -> Settings:
-    """Settings from a caller's keywords. With no seed, one is chosen at random."""
+def parse_settings(given: Mapping[str, object], others: Iterable[str]) -> Settings:
+    """Settings from a caller's keywords. With no seed, one is chosen at random.
+
+    `others` are the call's own keywords, which a refusal lists too.
+    """
     if unknown := given.keys() - set(Settings.__struct_fields__):
-        known = ", ".join(sorted(Settings.__struct_fields__))
-        raise SmolvizError(f"There is no option {min(unknown)}. The sampling options are {known}.")
+        known = ", ".join([*others, *sorted(Settings.__struct_fields__)])
+        raise SmolvizError(f"There is no option {min(unknown)}. The options are {known}.")
     values = {key: value for key, value in given.items() if value is not None}
     order = values.get("order", ORDERS[0])
     if order not in ORDERS:

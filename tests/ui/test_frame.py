@@ -1,6 +1,7 @@
 """Panes, the filled screen, what the first screen says, and what a screen reader gets."""
 
 import itertools
+import random
 import re
 from typing import get_args
 
@@ -10,10 +11,12 @@ from PySide6.QtGui import QAccessible
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMenu, QSlider, QSplitter, QTableView
 
+import smolviz
 from smolviz.session.view import InsidePage, Tab
 from smolviz.ui.panels.figures import visible_figures
 from smolviz.ui.panels.history import HistoryPanel
-from tests.driver import LEFT, wait_until
+from tests.driver import LEFT, read_csv, wait_until
+from tests.layout import faults
 
 
 def drag(app, pane, by):
@@ -87,7 +90,7 @@ def test_any_view_can_fill_the_screen(launch):
         app.activate()
         app.settle()
         assert app.window.isFullScreen() and view.width() > 0.9 * app.window.width()
-        assert view.height() > 0.7 * app.window.height()
+        assert view.height() > 0.6 * app.window.height()
         steps = len(app.session.history.steps)
         app.press("Right")
         assert len(app.session.history.steps) == steps + 1
@@ -95,6 +98,8 @@ def test_any_view_can_fill_the_screen(launch):
         assert not app.window.isFullScreen() and len(app.controls()) >= before
     app.press("Shift+F11")
     assert "Top-k" not in app.texts() and app.bars("Last pick")
+    app.window.context.filling.start(app.find("What comes next?"))
+    app.wait_for_text("What comes after “Alice")
     app.press("Ctrl+L")
     assert app.find("Prompt").hasFocus() and not app.window.isFullScreen()
 
@@ -113,11 +118,11 @@ def test_the_bars_are_plotted_in_chances_under_their_own_headings(app):
 def test_a_penalised_favourite_stays_on_the_chart_and_in_the_file(app, launch, tmp_path):
     app.paste("The cat sat on the mat. The cat sat on the")
     app.enter("Repetition penalty value", 2)
-    assert app.bars()["·mat"].notes[0] == "rank 1 penalised"
+    assert app.bars()["·mat"].notes[0] == "rank 1, penalised"
     app.click("Step")
     app.save_as(tmp_path / "t.smolviz")
     app.close()
-    assert launch(tmp_path / "t.smolviz").bars("Last pick")["·mat"].notes[0] == "rank 1 penalised"
+    assert launch(tmp_path / "t.smolviz").bars("Last pick")["·mat"].notes[0] == "rank 1, penalised"
 
 
 @pytest.mark.parametrize(("text", "name"), [("👩\u200d💻", "U+200D"), ("5\u202fkg", "U+202F")])
@@ -141,12 +146,67 @@ def test_old_bars_go_while_a_lesson_page_loads(launch, tmp_path):
     wait_until(app.bars)
 
 
+def test_exported_runs_tell_their_own_tokens_from_earlier_steps(launch, tmp_path):
+    app = launch(model="toy", prompt="Alice")
+    app.click("Step", times=2)
+    app.tab("Runs")
+    app.enter("Tokens per run", 3)
+    app.click("Run")
+    app.click("Export runs…")
+    app.click("Export…")
+    app.answer_file_dialog(tmp_path / "runs.csv")
+    app.save_as(tmp_path / "t.smolviz")
+    for rows in (
+        read_csv(tmp_path / "runs.csv"),
+        smolviz.export(tmp_path / "t.smolviz", runs=True),
+    ):
+        drawn = [int(row["in_run"]) for row in rows if row["source"] == "sampled"]
+        assert drawn == [0, 0, 1, 1, 1] * 4
+
+
 def test_presenting_keeps_find_the_math_and_the_text(launch):
     app = launch(model="toy", prompt="Alice")
     app.press("F11")
     app.click("Show the math")
     app.enter("Find a token", "q")
     assert app.find("Text so far").toPlainText() == "Alice" and len(app.bars()["q"].cells) == 3
+
+
+def test_a_clicker_works_just_after_typing(launch):
+    app = launch(model="toy")
+    app.enter("Prompt", "Alice", confirm=False)
+    app.press("PgDown", times=2)
+    app.press("PgUp")
+    assert app.find("Prompt").hasFocus() and len(app.session.history.steps) == 1
+
+
+def test_the_math_keeps_its_room_beside_a_wide_history(launch):
+    app = launch(model="toy", size=(1280, 632))
+    app.click("Show the math")
+    drag(app, app.controls(HistoryPanel)[0], QPoint(-600, 0))
+    assert not faults(app.window)
+
+
+@pytest.mark.parametrize("size", [(1024, 700), (1440, 900)])
+def test_what_is_painted_in_part_looks_as_if_painted_afresh(launch, size):
+    app, chance = launch(model="toy", size=size), random.Random(5)
+    chips = app.find("Tokens")
+    actions = [
+        lambda: app.press("PgDown", times=chance.randint(1, 9)),
+        lambda: app.press("PgUp"),
+        lambda: app.paste("the cat 😊 " * chance.randrange(9)),
+        lambda: QTest.keyClicks(app.find("Prompt"), " and so"),
+        lambda: app.click_item("Tokens", chance.randrange(len(chips.tokens))),
+        lambda: chips.verticalScrollBar().setValue(chance.randrange(99)),
+        lambda: app.find("Temperature dial").setValue(chance.randrange(200)),
+    ]
+    for _ in range(60):
+        chance.choice(actions)()
+        app.find("Prompt").clearFocus()
+        app.settle()
+        before = app.window.screen().grabWindow(app.window.winId()).toImage()
+        app.window.repaint()
+        assert app.window.screen().grabWindow(app.window.winId()).toImage() == before
 
 
 def test_a_screen_reader_gets_the_numbers(app):

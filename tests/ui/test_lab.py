@@ -22,7 +22,7 @@ def test_filters_are_live_and_say_what_they_removed(app):
     bars = app.bars()
     assert bars["·the"].share == pytest.approx(26.17 / (26.17 + 9.38), abs=1e-3)
     assert (bars["·located"].notes[0], bars["·in"].notes[0]) == ("cut by top-p", "cut by top-k")
-    assert "top-k keeps 5 (51.2%) → top-p keeps 2 (35.6%)" in app.texts()
+    assert "top-k keeps 5 (51.2%) → top-p keeps 2 (35.6% of the whole)" in app.texts()
     app.menu("As llama.cpp flags")
     assert "--top-k 5 --top-p 0.6 --min-p 0" in QApplication.clipboard().text()
     app.menu("As transformers arguments")

@@ -1,6 +1,8 @@
 """Getting, switching and comparing models."""
 
+import gc
 import threading
+import weakref
 
 import psutil
 import pytest
@@ -138,3 +140,16 @@ def test_comparing_two_models(app, cli):
     assert app.find("Continuation by the second model").toPlainText()[1:] in alone.replace(
         "\n", "↵"
     )
+
+
+def test_a_replaced_model_and_its_tree_are_let_go(launch):
+    app = launch(model="toy")
+    app.click("Step", times=2)
+    app.tab("Inside")
+    app.click("Attention")
+    engine, tree = weakref.ref(app.session.model.engine), weakref.ref(app.session.history.tree)
+    app.use_model("toy-early")
+    assert engine() is None
+    app.press("Ctrl+N")
+    gc.collect()
+    assert tree() is None

@@ -98,7 +98,7 @@ def test_quick_presses_are_neither_lost_nor_doubled(launch):
     app.press("Left")
     assert app.generated == " the city of Marseilles, a rather quiet city,"
     app.click_item("History", 8)
-    assert app.find("Last pick").bars[-2].notes[0] == "◀ picked rank 78"
+    assert app.find("Last pick").bars[-2].notes[0] == "◀ picked, rank 78"
 
 
 def test_keys_belong_to_the_text_field_except_ctrl_return(app):

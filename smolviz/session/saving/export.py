@@ -1,11 +1,11 @@
 """A saved session as a table, with no window and no model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from smolviz.analysis.table import Row, Table, TextTable
-from smolviz.analysis.tables import Layout, steps_table, unscored_note
+from smolviz.analysis.tables import Layout, extended, marking_runs, steps_table, unscored_note
 from smolviz.analysis.transcript import Transcript
 from smolviz.errors import SmolvizError
 from smolviz.formatting import counted
@@ -22,6 +22,7 @@ class _Text(NamedTuple):
     transcript: Transcript
     origin: dict[str, int]  # its page and experiment, if it has them, counted from 1
     about: str
+    start: Transcript  # what a run began from
 
     def title(self, kind: str, index: int) -> str:
         facts = [f"{name} {number}" for name, number in self.origin.items()]
@@ -50,15 +51,17 @@ def saved_texts(
     for note in filter(None, notes):
         warn(printable(note))
     steps = steps_table(layout, transcripts, top)
+    steps = extended(steps, texts[0].origin, lambda run, _: list(texts[run].origin.values()))
+    if runs:
+        steps = marking_runs(steps, [text.start for text in texts])
 
-    def rows() -> Iterator[Row]:
+    def rows() -> Iterable[Row]:
         if layout == "tokens" and (note := unscored_note(prompts)):
             warn(note)
-        for row in steps.stream():
-            yield *row, *texts[cast(int, row[0])].origin.values()
+        return steps.stream()
 
     titles = [text.title("Run" if runs else "Branch", index) for index, text in enumerate(texts)]
-    return TextTable(Table([*steps.columns, *texts[0].origin], rows), transcripts, titles)
+    return TextTable(Table(steps.columns, rows), transcripts, titles)
 
 
 def _texts(contents: Contents, runs: bool) -> Iterator[_Text]:
@@ -66,10 +69,10 @@ def _texts(contents: Contents, runs: bool) -> Iterator[_Text]:
         page = {"page": index + 1} if contents.lesson else {}
         if not runs:
             for each in map(transcript, workspace.history.tree.ends()):
-                yield _Text(each, page, counted(len(each.picks), "step"))
+                yield _Text(each, page, counted(len(each.picks), "step"), each)
             continue
         for number, experiment in enumerate(workspace.experiments, 1):
             for each, run in zip(experiment.transcripts(), experiment.runs, strict=True):
                 length = counted(len(run.picks), "token") + " (cut short)" * (not run.finished)
                 about = f"{length}, {run.settings.describe()}"
-                yield _Text(each, page | {"experiment": number}, about)
+                yield _Text(each, page | {"experiment": number}, about, experiment.start)

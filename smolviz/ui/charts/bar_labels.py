@@ -10,7 +10,7 @@ from smolviz.ui.shield import shielded
 from smolviz.ui.theme.theme import Theme
 from smolviz.ui.theme.typeface import Typeface
 
-_NARROWEST_BARS = 90
+_WIDTH_FOR_OPTIONAL_CELLS = 385
 
 
 @shielded
@@ -37,32 +37,37 @@ class BarLabels(pg.GraphicsWidget):
         # Type grows with the rows, but only where the chart is also wide enough for it.
         height, across = row_height / theme.zoom, width / theme.zoom
         self._size = size = max(
-            13 + (height >= 24 and across > 330), min(26, height // 5 * 2, across // 42)
+            13 + (height >= 24 and across > 330), min(26, height // 2, across // 42)
         )
         widest = max((self._label_face(bar).width(bar.label) for bar in bars), default=0)
-        # It only grows, so that the bars do not shift with every new set of labels.
-        before = self._label_room if width == self._measured_at else theme.px(size * 5)
+        # Given room, it only grows, so that the bars do not shift with every new set of labels.
+        before = (
+            self._label_room if width == self._measured_at and across > 280 else theme.px(size * 5)
+        )
         self._label_room = edge = min(max(before, widest + 2), max(width * 0.4, theme.px(96)))
         self._measured_at = width
         columns = list(zip(*((*bar.cells, bar.value) for bar in bars), strict=True))
-        numbers, gap = theme.face(size - 0.5, bold=True), theme.px(size * 0.55)
+        numbers, gap = (
+            theme.face(size - 0.5, bold=True),
+            theme.px(size * (0.8 if across > 330 else 0.55)),
+        )
         headings = content.headings or ("",)
         widths = [
             gap + max(*map(numbers.width, ("100.0%", max(texts, key=len))), self._small.width(name))
             for texts, name in zip(columns, headings, strict=False)
         ]
-        is_narrow = width - edge - sum(widths) < theme.px(_NARROWEST_BARS + 30)
+        is_narrow = across < _WIDTH_FOR_OPTIONAL_CELLS
         first = len(widths) - 1 if content.optional_cells and is_narrow else 0
         self._columns = [(at, edge := edge + widths[at]) for at in range(first, len(widths))]
         self.width_needed = edge + theme.px(size - 3)
 
     def place(self, rows: list[QRectF], ends: list[tuple[float, float]]) -> None:
-        """`ends` are those of each row's bar, and of all that is drawn in it."""
+        """`ends` are those of each row's bar, and of any range beyond it."""
         self._rows, self._ends = rows, ends
 
     @property
     def _small(self) -> Typeface:
-        return self._theme.face(max(11.5, self._size * 0.8))
+        return self._theme.face(min(max(11.5, self._size * 0.8), 15))
 
     def _label_face(self, bar: Bar) -> Typeface:
         mono = self._tokens and bar.kind != "others"
@@ -96,6 +101,7 @@ class BarLabels(pg.GraphicsWidget):
             is_value = index == len(bar.cells)
             face = theme.face(self._size - 0.5, bold=is_value and bool(bar.cells))
             face.draw(painter, texts[index], edge, y, ink if is_value else theme.muted, 1)
+        y -= 0.11 * self._rows[0].height() * (bar.reference is not None)  # clear of the grey bar
         for note in bar.notes:
             width = self._small.width(note) + gap
             if width <= self.size().width() - reach:
@@ -104,6 +110,5 @@ class BarLabels(pg.GraphicsWidget):
                 break
             goes_inside = self._rows[0].height() > theme.px(30) or bar.share == 1
             if goes_inside and width + gap <= end - self.width_needed:
-                middle = y - 0.1 * self._rows[0].height() * (bar.reference is not None)
-                self._small.draw(painter, note, end - gap, middle, theme.on_accent, 1)
+                self._small.draw(painter, note, end - gap, y, theme.on_accent, 1)
                 break

@@ -174,8 +174,7 @@ class BarChart(Plot):
             return float(area.left() + area.width() * (self._x(share) - start) / (end - start))
 
         ends = [
-            (pixel(bar.share), pixel(max(bar.share, bar.reference or 0, *(bar.likely or ()))))
-            for bar in self.bars
+            (pixel(bar.share), pixel(max((bar.share, *(bar.likely or ()))))) for bar in self.bars
         ]
         first, step = self.row_rect(0), self._row_height
         self._labels.place([first.translated(0, row * step) for row in range(len(ends))], ends)

@@ -42,13 +42,15 @@ class LinePlot(Plot):
         self._key = pg.LabelItem(justify="left", size=f"{theme.px(12)}px")
         self.plotItem.layout.removeItem(self.plotItem.titleLabel)
         self.plotItem.layout.addItem(self._key, 0, 0, 1, 2)
-        self.plotItem.layout.setRowFixedHeight(0, theme.px(24))
+        self.plotItem.layout.setRowFixedHeight(0, theme.px(22))
         self._marker = pg.InfiniteLine(pen=pg.mkPen(theme.pick, width=theme.px(1.5)))
         self._marker.hide()
         self.plotItem.addItem(self._marker, ignoreBounds=True)
         if log:
             ticks = [(power, f"{10**power:,g}") for power in range(-3, 6)]
             self.plotItem.getAxis("left").setTicks([ticks])
+            self.plotItem.getAxis("left").setWidth(theme.px(70))
+            self.plotItem.setLimits(minYRange=2.1)  # At least two ticks then show.
 
     def read_out(self) -> str:
         spoken = []

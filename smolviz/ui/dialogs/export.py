@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QRadioButton, QWidget
 
-from smolviz.analysis.tables import Layout
+from smolviz.analysis.tables import Layout, marking_runs
 from smolviz.session.history.tree import transcript
 from smolviz.ui.context import PanelContext
 from smolviz.ui.dialogs.files import SEPARATORS, ask_to_export, usual_separators
@@ -57,4 +57,6 @@ class ExportDialog(QDialog):
         self.accept()
         with bench.session.notices.attempt("export"):
             table = bench.exports.table_of(layout, runs)
+            if experiment:
+                table = marking_runs(table, [experiment.start] * len(runs))
             ask_to_export(self._context, self.parentWidget() or self, layout, table, prompts)

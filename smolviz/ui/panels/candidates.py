@@ -37,26 +37,18 @@ def candidate_chart(
                 kind = "picked"
                 notes.append((f"◀ {picked_as}", "◀", "◀"))
             if index >= top or row.token in pinned:
-                notes.append(
-                    (
-                        f"rank {row.rank:,}",
-                        f"#{row.rank:,}",
-                        "" if row.penalised else f"#{row.rank:,}",
-                    )
-                )
+                rank = f"rank {row.rank:,}"
+                notes.append((rank, "" if row.penalised or row.removed_by else rank, ""))
             if row.penalised:
                 notes.append(("penalised", "penalised", "↓"))
-            if row.removed_by:
-                notes.append((f"cut by {row.removed_by}", row.removed_by, row.removed_by))
+            if cut := row.removed_by:
+                notes.append((f"cut by {cut}", f"cut by {cut}", cut))
             elif chance == 1 and own < 1:
-                notes.append(
-                    (
-                        f"the model's own {percent(own)}",
-                        f"own {percent(own)}",
-                        f"own {percent(own)}",
-                    )
-                )
-        wordings = tuple(" ".join(each).strip() for each in zip(*notes, strict=True))
+                brief = f"was {percent(own)}"
+                notes.append((f"{brief} before the settings", brief, brief))
+        wordings = tuple(
+            ", ".join(filter(None, each)).replace("◀,", "◀") for each in zip(*notes, strict=True)
+        )
         tip = (
             f"{about}\nChance with these settings: {percent(chance)}\n"
             f"The model's own, before any setting: {percent(own)}"

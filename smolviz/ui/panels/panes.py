@@ -76,7 +76,8 @@ class Panes(QSplitter):
             holding = [
                 pane for pane in wanted if target and (pane is target or pane.isAncestorOf(target))
             ]
-            wanted = holding or [pane for pane in wanted if self._stretches[pane]]
+            is_stacked = self.orientation() == Qt.Orientation.Vertical  # The text above stays.
+            wanted = holding or [pane for pane in wanted if self._stretches[pane] or is_stacked]
         self._shown = wanted
         for pane in self._stretches:
             if pane not in wanted or pane.testAttribute(

@@ -50,8 +50,7 @@ class PromptPanel(Panel):
 
     def redraw(self) -> None:
         session, prompt = self.session, self.session.history.prompt
-        height = self.window_size.height()
-        self.editor.allow_lines(3 if height > 800 else 2 if height > 600 else 1)
+        self.editor.allow_lines(3 if self.window_size.height() > 800 else 2)
         self.editor.show_text(prompt.text)
         self._chat.setVisible(bool(session.predictor and session.predictor.model.chat))
         self._chat.setChecked(prompt.chat)

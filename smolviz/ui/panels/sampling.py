@@ -5,20 +5,23 @@ from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QBoxLayout, QMenu
+from PySide6.QtWidgets import QBoxLayout, QMenu, QWidget
 
+from smolviz.formatting import counted
 from smolviz.sampling.filters import FILTERS, Filter
 from smolviz.sampling.recipes import llama_cpp_flags, transformers_arguments
 from smolviz.sampling.settings import ORDERS, SEED, random_seed
 from smolviz.session.events import Change
 from smolviz.ui.context import PanelContext
+from smolviz.ui.panels.history.text_so_far import TextSoFarPanel
 from smolviz.ui.panels.panel import Panel
+from smolviz.ui.panels.panes import Panes
 from smolviz.ui.widgets.buttons import Button, chooser
 from smolviz.ui.widgets.dial import Dial
 from smolviz.ui.widgets.layouts import column, framed, row, scrolling
 from smolviz.ui.widgets.number_field import NumberField
 from smolviz.ui.widgets.slider import Slider
-from smolviz.ui.widgets.text import described, label
+from smolviz.ui.widgets.text import Caption, described, label
 
 
 class SamplingPanel(Panel):
@@ -51,9 +54,17 @@ class SamplingPanel(Panel):
         seed = row(theme, names[1], (self._seed, 1), new_seed, gap=2, margins=(0, 3, 0, 0))
         secondary = framed(column(theme, *map(self._filter_control, FILTERS), order, seed, gap=0))
         secondary.setMaximumHeight(theme.px(70 + 62 * len(FILTERS)))
+        self._active = Caption(theme, size=12, lines=2)  # in place of the controls
         head = row(theme, label("Sampling", "title"), None, copy)
         content = column(
-            theme, head, (self.dial, 90), (secondary, 60), None, gap=2, margins=(9, 2, 6, 2)
+            theme,
+            head,
+            (self.dial, 90),
+            (secondary, 60),
+            self._active,
+            None,
+            gap=2,
+            margins=(9, 2, 6, 2),
         )
         self.setLayout(column(theme, scrolling(framed(content)), margins=(3, 3, 3, 3)))
         self.setMinimumWidth(theme.px(192))
@@ -62,7 +73,7 @@ class SamplingPanel(Panel):
             copy.hide()
 
     def sizeHint(self) -> QSize:
-        return QSize(self.minimumWidth() + self.theme.px(12) * (self.window_size.width() > 1150), 0)
+        return QSize(204 if self.window_size.width() > 1150 else 192, 196) * self.theme.zoom
 
     def _filter_control(self, each: Filter) -> QBoxLayout:
         def use(value: float) -> None:
@@ -92,6 +103,9 @@ class SamplingPanel(Panel):
 
     def redraw(self) -> None:
         settings = self.session.settings
+        filters = settings.describe_filters()[:-1]
+        self._active.say(", ".join(filters), counted(len(filters), "filter"))
+        self._active.setVisible(self.context.presenting and bool(filters))
         self.dial.show_value(settings.temperature)
         self._order.setCurrentIndex(ORDERS.index(settings.order))
         self._seed.show_value(settings.seed)
@@ -102,3 +116,12 @@ class SamplingPanel(Panel):
             if slider.property("off") != (off := value == each.default):
                 slider.setProperty("off", off)
                 slider.style().polish(slider)
+
+
+def sampling_pane(context: PanelContext) -> QWidget:
+    """When presented, the text so far takes the room of the filters."""
+    if not context.presenting:
+        return SamplingPanel(context)
+    readable = TextSoFarPanel(context)
+    readable.setObjectName("card")
+    return Panes(context, "sampling", SamplingPanel(context), (readable, 1), vertical=True)

@@ -71,7 +71,12 @@ class TokensPanel(Panel):
         self._legend = _Legend(theme)
         tip = "The text as the model sees it, each token over its id. · is a space, ↵ a new line."
         self.chips = figure(
-            context, Chips(theme, self._style_for), "Tokens", tip, self._captions, self._add_to_menu
+            context,
+            Chips(theme, self._style_for, 14 if context.presenting else 16),
+            "Tokens",
+            tip,
+            self._captions,
+            self._add_to_menu,
         )
         self.chips.tip_for = self._tip
         self.chips.chosen.connect(self._select)
@@ -141,7 +146,7 @@ class TokensPanel(Panel):
             f"Under each is its {number}.",
             "",
         ]
-        if not history.steps and len(history.tree.prompts) > 1:
+        if not history.steps and len(history.tree.prompts) > 1 and not self.context.presenting:
             keys[:0] = [f"{key} Other texts are kept under Branches." for key in keys[:2]]
         self._count.say(*(f"{count}.  {key}" if count else "" for key in keys))
 

@@ -20,7 +20,7 @@ from smolviz.ui.panels.candidates import candidate_chart
 from smolviz.ui.panels.figures import caption, figure
 from smolviz.ui.panels.panel import TabPanel
 from smolviz.ui.panels.panes import Panes
-from smolviz.ui.panels.sampling import SamplingPanel
+from smolviz.ui.panels.sampling import sampling_pane
 from smolviz.ui.widgets.buttons import Button, Switch
 from smolviz.ui.widgets.chips import Chips, ChipStyle
 from smolviz.ui.widgets.layouts import card, column, framed, row, scrolling
@@ -59,7 +59,8 @@ class _Side:
             QPlainTextEdit(readOnly=True), f"Continuation by the {which} model", tip
         )
         self.text.setObjectName("small")
-        self.text.setFixedHeight(theme.px(50 if context.presenting else 66))
+        self.text.setPlaceholderText("Its continuation appears here.")
+        self.text.setFixedHeight(theme.px(46 if context.presenting else 66))
         self.pane = framed(
             column(theme, self.title, self.chips, (scrolling(self.chart), 1), self.text, gap=3)
         )
@@ -73,9 +74,9 @@ class _Side:
         title = self._model_title
         self.title.say(f"{title}, {counted(len(context), 'token')}" if model else "", title)
         self.chips.show_tokens(vocabulary, context if model else (), len(context))
-        text = (
-            f"…{vocabulary.text(continuation)}".replace("\n", "↵") if model and continuation else ""
-        )
+        text = ""
+        if model and continuation:  # The text's last words show what this is.
+            text = f"…{vocabulary.text([*context[-4:], *continuation])}".replace("\n", "↵")
         if text != self.text.toPlainText():
             self.text.setPlainText(text)
 
@@ -119,7 +120,7 @@ class CompareTab(TabPanel):
         )
         banners = self._banners.loading.frame, self._banners.failure.frame
         both = card(theme, *banners, (sides, 1), row(theme, pairs, None, self._chat, choose))
-        self.setLayout(column(theme, Panes(context, "compare", SamplingPanel(context), (both, 1))))
+        self.setLayout(column(theme, Panes(context, "compare", sampling_pane(context), (both, 1))))
 
     def _load_pair(self, first: str, second: str) -> None:
         self.session.switch_model(first)

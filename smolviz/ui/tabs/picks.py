@@ -12,7 +12,7 @@ from smolviz.ui.dialogs.files import ask_to_export
 from smolviz.ui.panels.figures import caption, figure
 from smolviz.ui.panels.panel import TabPanel
 from smolviz.ui.panels.panes import Panes
-from smolviz.ui.panels.sampling import SamplingPanel
+from smolviz.ui.panels.sampling import sampling_pane
 from smolviz.ui.panels.tokens import TokensPanel
 from smolviz.ui.widgets.buttons import Button, Choices
 from smolviz.ui.widgets.layouts import card, column, row, scrolling
@@ -55,7 +55,7 @@ class PicksTab(TabPanel):
             theme, label("Draw", "small"), *self._choices.buttons, self._count, None, export, gap=2
         )
         counts = card(theme, self._title, hint, (scrolling(self.chart), 1), controls)
-        lower = Panes(context, "picks lower", SamplingPanel(context), (counts, 1))
+        lower = Panes(context, "picks lower", sampling_pane(context), (counts, 1))
         panes = Panes(context, "picks", TokensPanel(context), (lower, 1), vertical=True)
         self.setLayout(column(theme, panes))
 

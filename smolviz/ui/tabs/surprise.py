@@ -77,7 +77,8 @@ class SurpriseTab(TabPanel):
         self._charts = Panes(context, "surprise charts", *panes, ruled=True)
         tokens = TokensPanel(context, with_prompt=True, rows=2)
         lower = card(theme, self._charts)
-        self.setLayout(column(theme, Panes(context, "surprise", tokens, (lower, 1), vertical=True)))
+        both = Panes(context, "surprise", tokens, (lower, 1), vertical=True)
+        self.setLayout(column(theme, both))
 
     def _captions(self) -> list[str]:
         return caption(self.session, settings=self._loss.accessibleName())

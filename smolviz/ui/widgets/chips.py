@@ -98,6 +98,10 @@ class Chips(QAbstractScrollArea):
             if before.get(key) != self._painted.get(key):
                 self.viewport().update(key[0])
 
+    def _repaint_all(self) -> None:
+        self._repaint_changed()  # It notes what will be on screen.
+        self.viewport().update()
+
     def _area_of(self, position: int) -> QRect:
         """All that a chip may paint."""
         margin, below = self._theme.px(10), self._row_height - self._chip_height - 1
@@ -238,8 +242,10 @@ class Chips(QAbstractScrollArea):
         self._arrange(0)
         if at_end:
             bar.setValue(bar.maximum())
-        self._painted = {}
-        self.viewport().update()
+        self._repaint_all()
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        self._repaint_all()
 
     # Input
 

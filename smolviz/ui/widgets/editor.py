@@ -20,7 +20,6 @@ class Editor(QPlainTextEdit):
         self.setObjectName("prompt")
         self.setUndoRedoEnabled(False)  # The session's undo covers typing too.
         self.setTabChangesFocus(True)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setPlaceholderText("Type a few words for the model to continue")
         self._known = ""
         self._most_lines = 3
@@ -46,9 +45,6 @@ class Editor(QPlainTextEdit):
     def allow_lines(self, count: int) -> None:
         if count != self._most_lines:
             self._most_lines = count
-            # One wrapped line would show only the last few words.
-            modes = self.LineWrapMode
-            self.setLineWrapMode(modes.NoWrap if count == 1 else modes.WidgetWidth)
             self._fit()
 
     def _announce(self) -> None:
@@ -88,8 +84,7 @@ class Editor(QPlainTextEdit):
             if event.matches(keys.Undo) or event.matches(keys.Redo):
                 return False
             if event.key() in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
-                event.accept()
-                return True
+                return False  # A clicker sends these.
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

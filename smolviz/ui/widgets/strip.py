@@ -1,5 +1,6 @@
 """The whole vocabulary laid end to end from 0 to 1, and the needle where a roll landed."""
 
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -104,4 +105,10 @@ class Strip(QWidget):
         painter.fillRect(QRectF(left, area.top(), width, area.height()), colour)
         if width > self._theme.px(14) and self._face.width(stretch.label) < width - 4:
             x, y = left + width / 2, area.center().y()
+            if self.roll is not None and stretch.start <= self.roll <= stretch.end:
+                needle = area.left() + self.roll * area.width()
+                start, room = max(
+                    (left, needle - left), (needle, left + width - needle), key=itemgetter(1)
+                )
+                x = start + room / 2 if self._face.width(stretch.label) < room - 4 else x
             self._face.draw(painter, stretch.label, x, y, ink_on(colour), 0.5)

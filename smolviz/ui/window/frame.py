@@ -27,11 +27,11 @@ class Frame(Panel):
         # A click on anything but a text field then hands the keys back to Step and Play.
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._tabs = all_tabs()
-        self._toolbar, self._status = Toolbar(context, self._tabs), StatusPanel(context)
+        toolbar, self._status = Toolbar(context, self._tabs), StatusPanel(context)
         self._pages, self._lesson = Pages(context), LessonPanel(context)
         self._panes = Panes(context, "lesson", (self._pages, 1), self._lesson)
         self._body = column(theme, Banners(context), (self._panes, 1), gap=0)
-        parts = self._toolbar, TabBar(context, self._tabs), (self._body, 1), self._status
+        parts = toolbar, TabBar(context, self._tabs), (self._body, 1), self._status
         self.setLayout(column(theme, *parts, gap=0))
         self.setMinimumSize(theme.px(880), theme.px(470))
         context.filling.changed.connect(self.redraw_soon)
@@ -43,7 +43,6 @@ class Frame(Panel):
     def redraw(self) -> None:
         filled, margin = self.context.filling.on, self.theme.px(8)
         has_status = not (filled or self.context.presenting)
-        self._toolbar.setVisible(not filled)
         self._status.setVisible(has_status)
         self._body.setContentsMargins(margin, margin, margin, 0 if has_status else margin)
         self._panes.want(self._lesson, self.bench.lessons.lesson is not None)

@@ -12,11 +12,12 @@ from smolviz.ui.widgets.text import Caption
 def _stages(distribution: Distribution) -> str:
     parts = [counted(len(distribution.probabilities), "candidate")]
     parts += [
-        f"{name} keeps {len(kept):,} ({percent(share)})" for name, kept, share in distribution.cuts
+        f"{name} keeps {len(kept):,} ({percent(share)}{' of the whole' * bool(index)})"
+        for index, (name, kept, share) in enumerate(distribution.cuts)
     ]
     if distribution.settings.temperature == 0:
         parts.append("greedy keeps 1")
-    return f"{' → '.join(parts)}  ·  entropy {distribution.entropy_bits:.2f} bits"
+    return f"{' → '.join(parts)}  ·  entropy of the draw {distribution.entropy_bits:.2f} bits"
 
 
 class StatusPanel(Panel):

@@ -77,7 +77,10 @@ class BranchesPanel(Panel):
     def _wording(self, branch: Branch) -> tuple[str, str]:
         first = branch.nodes[0]
         if isinstance(first, PromptNode):
-            text, detail = quoted_end(first.text, 28), title_of(first.model.name)
+            text, detail = (
+                quoted_end(first.text, max(10, self.width() // self.theme.px(8) - 4)),
+                title_of(first.model.name),
+            )
         else:
             text = self._text(branch, 24).replace("\n", "↵").strip() or "·"
             forced = ", forced" if first.pick.forced else ""

@@ -90,7 +90,7 @@ class StepsPanel(Panel):
     def redraw(self) -> None:
         session, history = self.session, self.session.history
         width = self.width() / self.theme.zoom
-        own = [*[_RANK] * (width > 410), *[_OWN] * (width > 326)]
+        own = [*[_RANK] * (width > 390), *[_OWN] * (width > 326)]
         self._headings = [_NUMBER, _TOKEN, *own, _CHANCE, _TEMPERATURE]
         moved = [history.node, session.selected] != self._shown
         last = self._step(self.rows.count - 1) if self.rows.count else None

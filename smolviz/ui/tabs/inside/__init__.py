@@ -41,14 +41,12 @@ class InsideTab(TabPanel):
         )
         self._pages = Pages(context)
         pages = card(theme, row(theme, *self._choices.buttons, None, gap=2), (self._pages, 1))
-        self._tokens = TokensPanel(context, rows=2)
-        self._panes = Panes(context, "inside", self._tokens, (pages, 1), vertical=True)
-        self.setLayout(column(theme, self._panes))
+        tokens = TokensPanel(context, rows=2)
+        self.setLayout(column(theme, Panes(context, "inside", tokens, (pages, 1), vertical=True)))
 
     def redraw(self) -> None:
         current = self.session.view.inside
         self._choices.show_chosen(list(_PAGES).index(current))
-        self._panes.want(self._tokens, current != "weights")
         self._pages.turn_to(_PAGES[current].make)
 
 

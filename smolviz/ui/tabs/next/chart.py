@@ -9,6 +9,7 @@ from smolviz.sampling.prediction import MOST_CANDIDATES
 from smolviz.sampling.records import shortlist
 from smolviz.session.events import Change
 from smolviz.session.view import FEWEST_BARS
+from smolviz.text import quoted_end
 from smolviz.ui.charts.bar_content import Bar, Content
 from smolviz.ui.charts.bars import BarChart
 from smolviz.ui.context import PanelContext
@@ -27,6 +28,7 @@ _KEY = (
     "Blue: chance with your settings. Grey: the model's own, before them. Click to force.",
     "Blue: with your settings. Grey: the model's own, before them.",
 )
+MATH_WIDTH = 420
 _BARS = Option("bars", 10, (FEWEST_BARS, MOST_CANDIDATES), "How many tokens the charts list.")
 
 
@@ -44,8 +46,7 @@ class NextChartPanel(Panel):
         self._drawn: Distribution | None = None
         self._watched: tuple[int, ...] = ()
         self._scrolled = False
-        title, self._hint = Caption(theme, size=15, bold=True), Caption(theme, lines=2)
-        title.say("What comes next?")
+        self._title, self._hint = Caption(theme, size=15, bold=True), Caption(theme, lines=2)
         self._scroll = scrolling(self.chart)
         self._find = FindPanel(context)
         self._bars = NumberField(self.session.notices, "Bars", _BARS, self._set_bars)
@@ -57,7 +58,9 @@ class NextChartPanel(Panel):
         bars = framed(row(theme, label("Bars", "small"), self._bars, gap=4))
         lines = row(theme, self._find, bars, None), row(theme, self._log, self._math, None)
         self.options = framed(column(theme, None, *lines, gap=6))
-        self.setLayout(column(theme, title, self._hint, (self._scroll, 1), self.options, gap=0))
+        self.setLayout(
+            column(theme, self._title, self._hint, (self._scroll, 1), self.options, gap=0)
+        )
         if context.presenting:
             bars.hide()
 
@@ -74,6 +77,11 @@ class NextChartPanel(Panel):
 
     def redraw(self) -> None:
         session, view = self.session, self.session.view
+        self.setMinimumWidth(self.theme.px(MATH_WIDTH) if view.show_math else 0)
+        title = "What comes next?"
+        if self.context.filling.target:  # The chips are out of sight.
+            title = f"What comes after {quoted_end(session.history.transcript().text(), 80)}?"
+        self._title.say(title)
         self._bars.show_value(view.bars)
         self._log.setChecked(view.log_scale)
         self._math.setChecked(view.show_math)

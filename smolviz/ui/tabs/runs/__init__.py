@@ -21,7 +21,7 @@ from smolviz.ui.dialogs.question import Question
 from smolviz.ui.panels.figures import caption, figure
 from smolviz.ui.panels.panel import TabPanel
 from smolviz.ui.panels.panes import Panes
-from smolviz.ui.panels.sampling import SamplingPanel
+from smolviz.ui.panels.sampling import sampling_pane
 from smolviz.ui.tabs.runs.cards import RunCards
 from smolviz.ui.widgets.buttons import Button
 from smolviz.ui.widgets.layouts import card, column, row
@@ -102,7 +102,7 @@ class RunsTab(TabPanel):
         self._export = Button(
             "Export runs…", "Save every run as a table.", self._ask_layout, "quiet"
         )
-        self._about = Caption(theme, size=13, lines=2)
+        self._about = Caption(theme, size=13, lines=1 if context.presenting else 2)
         tip = "Every press of Run is kept, until you delete it."
         self._earlier = Button("", tip, style="quiet")
         menu = QMenu(self._earlier)
@@ -111,7 +111,9 @@ class RunsTab(TabPanel):
         self._delete = Button("Delete…", "Delete the runs shown here.", self._confirm, "quiet")
         foot = row(theme, self._earlier, (self._hint, 1), self._delete, self._export)
         runs = card(theme, controls, self._about, (self._results, 1), foot)
-        self.setLayout(column(theme, Panes(context, "runs", SamplingPanel(context), (runs, 1))))
+        self.setLayout(column(theme, Panes(context, "runs", sampling_pane(context), (runs, 1))))
+
+        context.filling.changed.connect(self.redraw_soon)
 
     def _plan(self, **values: object) -> None:
         self.session.notices.clear(_SUBJECT)
@@ -155,12 +157,12 @@ class RunsTab(TabPanel):
             return "Finished"
         return "Cancelled" if experiment.cancelled else "Unfinished"
 
-    def _describe(self, experiment: Experiment) -> str:
+    def _describe(self, experiment: Experiment) -> list[str]:
         start = experiment.start
-        return (
-            f"{self._state(experiment)}: {quoted_end(start.text(), 30)}, "
-            f"{title_of(start.prompt.model.name)}, {experiment.describe_settings()}"
-        )
+        brief = f"{self._state(experiment)}: {quoted_end(start.text(), 30)}"
+        settings = experiment.describe_settings()
+        model = title_of(start.prompt.model.name)
+        return [f"{brief}, {model}, {settings}", f"{brief}, {settings}", brief]
 
     def _say_hint(self, experiment: Experiment | None) -> None:
         if not experiment:
@@ -187,13 +189,14 @@ class RunsTab(TabPanel):
         self._export.setEnabled(bool(shown))
         for control in (self._about, self._delete):
             control.setVisible(bool(shown))
-        self._about.say(self._describe(shown) if shown else "")
+        self._about.say(*self._describe(shown) if shown else [""])
         self._earlier.setVisible(len(runs.experiments) > 1)
         if shown:
             number = runs.experiments.index(shown) + 1
             self._earlier.say(f"Runs {number} of {len(runs.experiments)} ▾")
         self._say_hint(shown)
-        self._results.want(self._plots, shown is not None)
+        filling = self.context.filling
+        self._results.want(self._plots, bool(shown) and not (filling.on and not filling.target))
         if (state := (shown, runs.running)) != self._shown:
             self._shown = state
             self._plot(summarise(shown.runs) if shown and shown is not runs.running else [])

@@ -55,15 +55,17 @@ class RunCards(Panel):
             return
         self._shown, self._stopped = state, shown is not running
         self._runs = runs = shown.runs if shown else []
-        across = max(1, min(self.width() // theme.px(230), len(runs), 4))
+        across = max(1, min(self.width() // theme.px(205), len(runs), 4))
         across = 2 if (across, len(runs)) == (3, 4) else across
         if shown:
             self._vocabulary = shown.start.prompt.model.vocabulary
         self._texts = [self._vocabulary.text(run.tokens).replace("\n", "↵") for run in runs]
-        longest = theme.face(13).metrics.horizontalAdvance(max(self._texts, key=len, default=""))
-        # Wrapping at words wastes the end of each line.
-        lines = math.ceil(1.2 * longest / max(1, self.width() / across - theme.px(34)) + 0.3)
-        self.cards.show_cards(len(runs), theme.px(40 + 17 * max(2, lines)), across)
+        face, room = theme.face(13), self.width() / across - theme.px(38)
+        widths = map(face.metrics.horizontalAdvance, self._texts)
+        longest, text = max(zip(widths, self._texts, strict=True), default=(0, ""))
+        # A shorter text may wrap less neatly, and one with no spaces wraps anywhere.
+        lines = max(len(face.wrapped(text, room)), math.ceil(1.12 * longest / max(1, room)))
+        self.cards.show_cards(len(runs), theme.px(38 + 17 * max(2, lines)), across)
 
     def _title(self, run: Run) -> str:
         temperature = run.settings.temperature
