@@ -157,7 +157,7 @@ class Monkey:
         QTest.keyClick(field, Qt.Key.Key_Return)
 
     def edit_prompt(self):
-        self.app.press("Ctrl+L", settle=False)
+        self.app.window.context.actions["edit_prompt"].trigger()  # A filled screen may hide it.
         if self.random.random() < 0.5:
             self.app.paste(self.random.choice(TEXTS), settle=False)
         else:

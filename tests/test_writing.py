@@ -149,7 +149,10 @@ def test_export_gives_what_sample_gives(cli, tmp_path, layout):
     options = "--layout", layout, "--csv", "-"
     exported = cli("export", path, *options)
     assert table(exported) == table(cli(*SAMPLE, *options)) and "also holds 2 runs" in exported.err
-    runs = [row | {"experiment": "1"} for row in table(cli(*SAMPLE, "--runs", 2, *options))]
+    runs = [
+        row | {"experiment": "1", "in_run": str(int(row.get("source") != "prompt"))}
+        for row in table(cli(*SAMPLE, "--runs", 2, *options))
+    ]
     assert table(cli("export", path, "--runs", *options)) == runs
     assert refused(cli("export", path, "--csv", path), "it is the file being read")
     assert refused(cli("export", app.documents.current.journal.path), f"saved as {path}")

@@ -132,7 +132,7 @@ def test_comparing_two_models(app, cli):
     assert (
         app.find("Continuation by the first model")
         .toPlainText()
-        .startswith("… the city of Marseilles")
+        .startswith("… capital of France is the city of Marseilles")
     )
     alone = cli(
         "sample", CAPITAL, "--model", "toy", "--temperature", 1, "--seed", 2, "--steps", 32
