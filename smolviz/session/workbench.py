@@ -1,5 +1,6 @@
 """The session, and the features that stand around it."""
 
+import gc
 import sys
 from functools import partial
 from pathlib import Path
@@ -32,6 +33,7 @@ class Workbench:
 
     def __init__(self) -> None:
         sys.setswitchinterval(0.0005)  # The longest that the window waits for Python's lock.
+        gc.set_threshold(5000)  # Opening a large session would pause for many full collections.
         self.mailbox = Mailbox()
         self.session = session = Session(self.mailbox)
         self.disk = DiskThread(self.mailbox, session.notices)

@@ -6,6 +6,8 @@ import statistics
 import tempfile
 from pathlib import Path
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As smolviz's own command does.
+
 from PySide6.QtWidgets import QApplication
 
 from tests.benchmarks import features, launch, peers, window

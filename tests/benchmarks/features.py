@@ -3,8 +3,12 @@
 import subprocess
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
+from PySide6.QtWidgets import QSplitterHandle
+
+import smolviz
 from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.draw import draw
@@ -116,15 +120,44 @@ def _commands(timer, scale):
         timer.rows.setdefault(name, []).append((_command_seconds(*words), 0))
 
 
+def _calls(timer, model, scale):
+    for name, call, tokens, options in (
+        ("`model.sample`, 20 steps, to rows", model.sample, 20, {"steps": 20 * scale}),
+        ("`model.picks`, 100,000 draws", model.picks, 20, {"count": 100_000 * scale}),
+        ("`model.layers`, 200 tokens", model.layers, 200 * scale, {}),
+    ):
+        rows = []
+        while len(rows) < tokens * ("steps" in options) + options.get("steps", 1):  # It may end.
+            text, start = prose(tokens), time.perf_counter()
+            rows = list(call(text, **options))
+        timer.rows.setdefault(name, []).append((time.perf_counter() - start, 0))
+
+
+def _frame(timer):
+    driver = timer.driver
+    for name in ("Runs", "Surprise", "Next token"):
+        driver.tab(name)
+    for tab in ("surprise", "next"):
+        timer.time(f"Go back to the tab `{tab}`", partial(driver.session.change_view, tab=tab))
+    (handle,) = [each for each in driver.controls(QSplitterHandle) if each.x() > 1000]
+    timer.time("Move History's divider", lambda: handle.moveSplitter(handle.x() - 20))
+    timer.time("Fill the screen", driver.window.context.filling.toggle)
+    driver.window.context.filling.stop()
+    driver.activate()
+
+
 def measure(driver):
     timer, session = Timer(driver), driver.session
     driver.use_model(DEFAULT_MODEL)
+    model = smolviz.load()
     with tempfile.TemporaryDirectory() as folder:
         for scale in (1, 10):
             _texts(timer, 200 * scale)
             _trees(timer, Path(folder), 1000 * scale)
             driver.press("Ctrl+N")
             _commands(timer, scale)
+            _calls(timer, model, scale)
+    _frame(timer)
     for name in ("toy", DEFAULT_MODEL):
         timer.time(
             f"Switch to {'the toy' if name == 'toy' else 'SmolLM2-135M'}",

@@ -109,7 +109,7 @@ def test_the_bars_are_plotted_in_chances_under_their_own_headings(app):
     chart = app.find("What comes next?")
     assert chart.content.spoken(chart.bars[0]) == "·the, model's own 26.2%, chance 5.0%"
     assert chart.plotItem.viewRange()[0] == [0, 1]
-    assert chart.bar_item.opts["x1"][0] == pytest.approx(0.05, abs=5e-4)
+    assert chart.bar_items["plain"].opts["x1"][0] == pytest.approx(0.05, abs=5e-4)
     assert "is its id" in app.texts() and "(·) is a space" in app.texts()
     assert "the model's own chance, before any setting" in app.texts()
     assert {slider.value() for slider in app.controls(QSlider) if slider.property("off")} == {0}

@@ -53,7 +53,7 @@ class BarLabels(pg.GraphicsWidget):
         )
         headings = content.headings or ("",)
         widths = [
-            gap + max(*map(numbers.width, ("100.0%", max(texts, key=len))), self._small.width(name))
+            gap + max(*map(numbers.width, ("0.000%", max(texts, key=len))), self._small.width(name))
             for texts, name in zip(columns, headings, strict=False)
         ]
         is_narrow = across < _WIDTH_FOR_OPTIONAL_CELLS

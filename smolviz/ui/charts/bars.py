@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QRectF, Qt, Signal
-from PySide6.QtGui import QBrush, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QGraphicsItem, QToolTip
 
 from smolviz.ui.charts.bar_content import Bar, Content
@@ -27,17 +27,23 @@ _NO_PEN = QPen(Qt.PenStyle.NoPen)
 
 
 class _Bars(pg.BarGraphItem):
-    def __init__(self) -> None:
-        super().__init__(x0=[], x1=[], y0=[], height=[], pen=_NO_PEN)
+    def __init__(self, colour: QColor) -> None:
+        super().__init__(x0=[], x1=[], y0=[], height=[], pen=_NO_PEN, brush=colour)
+
+    def show_rows(self, start: float, ends: dict[float, float], height: float) -> None:
+        """`ends` has each bar's end, by its top."""
+        self.setVisible(bool(ends))
+        if ends:
+            self.setOpts(x0=start, x1=list(ends.values()), y0=list(ends), height=height)
 
     def boundingRect(self) -> QRectF:
         """Any chart's range. Working out the true bounds takes longer than painting the bars."""
-        return QRectF(-_DECADES - 1, -1, _DECADES + 3, 1000)
+        return QRectF(-_DECADES - 1, 0, _DECADES + 3, 100_000)
 
 
 @shielded
 class BarChart(Plot):
-    """Row i is from y = i to i + 1. Put it in a scroll area if it may have many rows."""
+    """Values run along x, and y is in pixels. Put it in a scroll area if it may have many rows."""
 
     chosen = Signal(int)
     hovered = Signal(object)
@@ -48,14 +54,15 @@ class BarChart(Plot):
         self._frame: object = None
         self._row_height = 1.0
         self._pointed: int | None = None
-        self.bar_item = _Bars()
         colours = {"plain": theme.accent, "picked": theme.pick, "pinned": theme.second}
-        colours |= {"others": blend(theme.card, theme.accent, 0.45), "removed": theme.faint}
-        self._brushes = {kind: QBrush(colour) for kind, colour in colours.items()}
+        colours["others"] = blend(theme.card, theme.accent, 0.45)
+        # Bars of one colour are drawn in one call.
+        self.bar_items = {kind: _Bars(colour) for kind, colour in colours.items()}
+        self._references = _Bars(theme.faint)
         self._ranges = pg.ErrorBarItem(pen=pg.mkPen(theme.ink, width=theme.px(1.5)))
         self._labels = BarLabels(theme, tokens)
         plot = self.plotItem
-        for item in (self.bar_item, self._ranges):
+        for item in (*self.bar_items.values(), self._references, self._ranges):
             plot.vb.addItem(item, ignoreBounds=True)
         self.scene().addItem(self._labels)
         plot.invertY()
@@ -105,28 +112,23 @@ class BarChart(Plot):
 
     def _plot(self, pixel: float) -> None:
         """`pixel` is one pixel's width on the axis. No value above 0 is too thin to see."""
-        bars, start = self.bars, self._x(0)
+        bars, start, step = self.bars, self._x(0), self._row_height
 
         def end(share: float) -> float:
             return max(self._x(share), start + 2 * pixel * (share > 0))
 
         top, height = (0.15, 0.7) if bars[0].reference is None else (0.1, 0.58)
-        shapes = [
-            (end(bar.share), row + top, height, self._brushes[bar.kind])
-            for row, bar in enumerate(bars)
-        ]
-        shapes += [
-            (end(bar.reference), row + 0.72, 0.16, self._brushes["removed"])
-            for row, bar in enumerate(bars)
-            if bar.reference is not None
-        ]
-        ends, tops, heights, brushes = zip(*shapes, strict=True)
-        self.bar_item.setOpts(x0=start, x1=ends, y0=tops, height=heights, brushes=brushes)
-        ranges = [(row + 0.39, *bar.likely) for row, bar in enumerate(bars) if bar.likely]
+        rows = [(index * step, bar) for index, bar in enumerate(bars)]
+        for kind, item in self.bar_items.items():
+            ends = {y + top * step: end(bar.share) for y, bar in rows if bar.kind == kind}
+            item.show_rows(start, ends, height * step)
+        ends = {y + 0.72 * step: end(bar.reference) for y, bar in rows if bar.reference}
+        self._references.show_rows(start, ends, 0.16 * step)
+        ranges = [(y + 0.39 * step, *bar.likely) for y, bar in rows if bar.likely]
         self._ranges.setVisible(bool(ranges))
         if ranges:
             y, low, high = np.array(ranges).T
-            self._ranges.setData(x=low, y=y, left=0, right=high - low, beam=0.25)
+            self._ranges.setData(x=low, y=y, left=0, right=high - low, beam=step / 4)
 
     def _fit(self) -> None:
         theme, plot, content = self._theme, self.plotItem, self.content
@@ -149,9 +151,8 @@ class BarChart(Plot):
                 top = above if content.axis == "none" else 0
                 plot.layout.setContentsMargins(left, top, theme.px(16), 1)
                 plot.layout.activate()
-                plot.setXRange(self._x(0), self._x(content.top), padding=0)
-            if (rows := [0, room / self._row_height]) != plot.vb.state["targetRange"][1]:
-                plot.setYRange(*rows, padding=0)
+                across = self._x(0), self._x(content.top)
+                plot.setRange(xRange=across, yRange=(0, room), padding=0)
             self._plot((self._x(content.top) - self._x(0)) / span)
         self._place_labels()
 

@@ -49,11 +49,8 @@ def candidate_chart(
         wordings = tuple(
             ", ".join(filter(None, each)).replace("◀,", "◀") for each in zip(*notes, strict=True)
         )
-        tip = (
-            f"{about}\nChance with these settings: {percent(chance)}\n"
-            f"The model's own, before any setting: {percent(own)}"
-        )
-        cells = (percent(own),)
-        bars.append(Bar(name, chance, percent(chance), kind, own, wordings, tip, row.token, cells))
+        value, cell = percent(chance), percent(own)
+        tip = f"{about}\nChance with these settings: {value}\nThe model's own, before them: {cell}"
+        bars.append(Bar(name, chance, value, kind, own, wordings, tip, row.token, (cell,)))
     axis: Axis = "log" if session.view.log_scale else "percent"
     return Content(bars, ("model's own", "chance"), axis, optional_cells=True)
