@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import threading
+from functools import partial
 
 import pytest
 
@@ -82,7 +83,9 @@ def test_a_long_job_shows_progress_and_keeps_what_it_made(cli, smollm2, tmp_path
     termios.tcsetwinsize(child, (24, 80))
     words = "sample", CAPITAL, "--runs", "4", "--temperature", "0", "--seed", "1"
     command = [*COMMAND[:3], *words, "--steps", "3000", "--csv", tmp_path / "t.csv"]
-    with subprocess.Popen(command, stderr=child) as process:
+    # A program that a shell put in the background ignores Ctrl+C, and so do those that it starts.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=child, preexec_fn=heed) as process:
         os.close(child)
         shown = b""
         while b"Generating" not in shown:

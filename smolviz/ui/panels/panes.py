@@ -9,6 +9,7 @@ from smolviz.ui.shield import shielded
 from smolviz.ui.theme.theme import Theme
 from smolviz.ui.widgets.text import described
 
+_SHOWN_OR_HIDDEN = Qt.WidgetAttribute.WA_WState_ExplicitShowHide
 _REARRANGING = (QEvent.Type.LayoutRequest, QEvent.Type.Resize, QEvent.Type.Show)
 
 
@@ -80,11 +81,10 @@ class Panes(QSplitter):
             wanted = holding or [pane for pane in wanted if self._stretches[pane] or is_stacked]
         self._shown = wanted
         for pane in self._stretches:
-            if pane not in wanted or pane.testAttribute(
-                Qt.WidgetAttribute.WA_WState_ExplicitShowHide
-            ):
+            # Showing a new pane by hand would draw it before it is in a window.
+            if pane not in wanted or pane.testAttribute(_SHOWN_OR_HIDDEN):
                 pane.setVisible(pane in wanted)
-        self.arrange()
+        self._arrange()
 
     @property
     def _key(self) -> str:
@@ -96,7 +96,7 @@ class Panes(QSplitter):
         sizes, preferences = self.sizes(), self._context.preferences
         preferences.panes = preferences.panes | {self._key: [size / sum(sizes) for size in sizes]}
 
-    def arrange(self) -> None:
+    def _arrange(self) -> None:
         def extent(size: QSize) -> int:
             return size.height() if self.orientation() == Qt.Orientation.Vertical else size.width()
 
@@ -108,14 +108,13 @@ class Panes(QSplitter):
             sides = {
                 pane: extent(pane.sizeHint()) for pane in self._shown if not self._stretches[pane]
             }
-            unit = (room - sum(sides.values())) / max(
-                1, sum(map(self._stretches.__getitem__, self._shown))
-            )
+            total = sum(self._stretches[pane] for pane in self._shown)
+            unit = (room - sum(sides.values())) / max(1, total)
             sizes = [sides.get(pane, unit * stretch) for pane, stretch in self._stretches.items()]
         self.setSizes([max(1, round(size)) for size in sizes])
 
     def event(self, event: QEvent) -> bool:
         handled = super().event(event)
         if event.type() in _REARRANGING and self._stretches:
-            self.arrange()
+            self._arrange()
         return handled
