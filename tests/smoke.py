@@ -105,7 +105,9 @@ class Stranger:
                     screen.keys(f"ctrl+{tab}")
                     time.sleep(1)
                     assert (screen.pixels[330:800, 240:1100] != before).any(), f"tab {tab} is dead"
-                screen.keys("F1", *["alt+Right"] * 4)  # The lesson opens the Inside pages.
+                screen.keys("F1")  # Its pages can be turned only once it has been read from disk.
+                screen.wait_for(self._lesson_is_open, process, 30)
+                screen.keys(*["alt+Right"] * 4)  # These open the Inside pages.
                 time.sleep(2)
                 screen.keys("ctrl+q")
                 assert process.wait(20) == 0
@@ -119,7 +121,11 @@ class Stranger:
         ]
         summaries = [line["summary"] for line in lines if "summary" in line]
         own, lesson = sorted(summaries, key=lambda summary: "lesson_digest" in summary)
-        assert (own["steps"], lesson["page"]) == (3, 4)
+        assert (own["steps"], lesson["page"]) == (3, 4), summaries
+
+    def _lesson_is_open(self):
+        journals = self.home.rglob("*.autosave")
+        return any(b'"lesson_autosave"' in journal.read_bytes() for journal in journals)
 
     def check_install_script(self, folder):
         def run(*arguments):

@@ -1,6 +1,7 @@
 """What the window hands to every panel and dialog."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QAction
@@ -12,6 +13,7 @@ from smolviz.session.workbench import Workbench
 from smolviz.ui.theme.theme import Theme
 
 _HOLD_MILLISECONDS = 200
+_STEP = Change.TEXT | Change.NEXT | Change.SELECTION
 
 
 class Redraws(QObject):
@@ -35,17 +37,16 @@ class Redraws(QObject):
         return bool(self._stale)
 
     def follow(self, changes: Change, widget: QWidget, redraw: Callback) -> None:
-        def note() -> None:
-            if (
-                self._hold.isActive()
-                and Change.SETTINGS not in changes
-                and self._bench.player.playing
-            ):
+        def note_step() -> None:
+            is_holding = self._hold.isActive() and self._bench.player.playing
+            if is_holding and Change.SETTINGS not in changes:
                 self._held[widget] = redraw
             else:
                 self.add(widget, redraw)
 
-        self._endings.append(self._bench.session.listen(changes, note))
+        listen = self._bench.session.listen
+        self._endings.append(listen(changes & _STEP, note_step))
+        self._endings.append(listen(changes & ~_STEP, partial(self.add, widget, redraw)))
 
     def add(self, widget: QWidget, redraw: Callback) -> None:
         if widget not in self._stale and widget.isVisible():

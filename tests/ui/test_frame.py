@@ -180,6 +180,15 @@ def test_a_clicker_works_just_after_typing(launch):
     assert app.find("Prompt").hasFocus() and len(app.session.history.steps) == 1
 
 
+def test_a_tab_opens_at_once_while_the_dial_moves_during_play(launch):
+    app = launch(model="toy")
+    app.bench.player.toggle()
+    app.session.change_settings(temperature=1)
+    app.session.change_view(tab="runs")
+    app.window.context.redraws.flush()
+    assert app.find("Run") and app.find("Prompt")
+
+
 def test_the_math_keeps_its_room_beside_a_wide_history(launch):
     app = launch(model="toy", size=(1280, 632))
     app.click("Show the math")
