@@ -81,7 +81,12 @@ class Stranger:
         with tempfile.TemporaryFile() as output:
             options = {"cwd": self.home, "stdout": output, "stderr": output}
             if LINUX:
-                self._step_and_quit(options)
+                try:
+                    self._step_and_quit(options)
+                except AssertionError as error:
+                    output.seek(0)
+                    error.add_note(f"It printed: {output.read().decode()}")
+                    raise
             else:  # With no tool to press keys, it need only stay up.
                 with subprocess.Popen(self.command, env=self.environment, **options) as process:
                     time.sleep(30)

@@ -4,7 +4,9 @@ import os
 import sys
 from argparse import RawDescriptionHelpFormatter
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from smolviz import __version__
 from smolviz.cli.options import MODEL_HELP, Parser
@@ -35,13 +37,17 @@ def run(words: Sequence[str], commands: Mapping[str, str]) -> int:
     if sys.platform == "win32":
         import onnxruntime  # noqa: F401  It fails to load after Qt's copy of the C++ runtime.
 
+    _import("smolviz.ui")
     # The model starts loading first, so that it is ready about when Qt is.
     bench = Workbench()
     bench.start(arguments.file, arguments.prompt, arguments.model)
+    return int(_import("smolviz.ui.app").run(bench))
+
+
+def _import(name: str) -> ModuleType:
     try:
-        from smolviz.ui.app import run as run_window
+        return import_module(name)
     except ImportError as error:
         raise SmolvizError(
             f"Qt cannot start: {error}. docs/installation.md lists the system libraries it needs."
         ) from error
-    return run_window(bench)

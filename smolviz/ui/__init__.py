@@ -1,12 +1,5 @@
 """All of Qt. `window/` frames the `tabs/`, which lay out `panels/`, which draw the session."""
 
-import sys
-
-# Shiboken walks sys.modules as it loads, and aborts the program if the model's loader imports
-# something meanwhile. So for this one import, threads change over only when they wait.
-_usual_interval = sys.getswitchinterval()
-sys.setswitchinterval(5)
-try:
-    import shiboken6  # noqa: F401
-finally:
-    sys.setswitchinterval(_usual_interval)
+# Import this package before any thread starts. As it loads, Shiboken walks sys.modules and edits
+# sys.meta_path, so another thread's import can abort the program or miss its module.
+import shiboken6  # noqa: F401

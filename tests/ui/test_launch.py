@@ -1,0 +1,49 @@
+"""The program as it is started, watched from outside."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.screen import Screen
+
+# Shiboken puts a finder in sys.meta_path while it loads. This holds any other thread's import
+# just short of the last finder until that one is taken out, which happens rarely by itself.
+UNLUCKY_START = """
+import sys, threading, time
+from importlib.machinery import PathFinder
+from smolviz.cli import main
+
+class Finder:
+    def find_spec(self, name, path, target=None):
+        return None
+
+class Finders(list):
+    def __iter__(self):
+        for finder in super().__iter__():
+            if finder is before_last and threading.current_thread().name == "loader":
+                while len(self) > usual:
+                    time.sleep(0.001)
+            yield finder
+
+    def remove(self, finder):
+        time.sleep(0.5)
+        super().remove(finder)
+
+sys.meta_path = Finders(sys.meta_path)
+sys.meta_path.insert(sys.meta_path.index(PathFinder), before_last := Finder())
+usual = len(sys.meta_path)
+main([])
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads a virtual X screen.")
+def test_the_model_loads_however_its_imports_fall_among_qts(smollm2):
+    with Screen() as screen:
+        environment = os.environ | {"DISPLAY": screen.display, "QT_QPA_PLATFORM": "xcb"}
+        with subprocess.Popen([sys.executable, "-c", UNLUCKY_START], env=environment) as process:
+            try:
+                screen.wait_for(screen.shows_bars, process, 60)
+            finally:
+                process.kill()
