@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, TypeVar, get_args
 from smolviz.analysis.batch import generate_batch
 from smolviz.analysis.csv_output import check_destination, send_table
 from smolviz.analysis.generate import full_notice, stop_reason
+from smolviz.analysis.inside.attention import AttentionTable, attention_table
+from smolviz.analysis.inside.lens import lens
+from smolviz.analysis.inside.tracer import Tracer, require_inspectable
 from smolviz.analysis.meter import Meter, results
 from smolviz.analysis.predictor import Predictor, distribution_of
 from smolviz.analysis.runs import MOST_RUNS, Run, plan
 from smolviz.analysis.score import score
 from smolviz.analysis.table import Row, Table, TextTable
 from smolviz.analysis.tables import Layout, layers_table, picks_table, steps_table, upcoming_table
-from smolviz.analysis.trace import lens, require_inspectable
 from smolviz.analysis.transcript import ModelRecord, Prompt, Transcript
 from smolviz.errors import SmolvizError
 from smolviz.model.files.catalog import DEFAULT_MODEL
@@ -130,8 +132,28 @@ class LanguageModel:
         """What the model would predict after each layer. Layer 0 is the embedding."""
         top, engine = TOP_BY_LAYER.parse(top), require_inspectable(self._model.engine)
         text = self._prepare(prompt, prompt_file, chat, csv)
-        list(results(engine.read(text.tokens)))
-        table = layers_table(text.model.vocabulary, lens(engine, text.tokens), top)
+        (found,) = results(lens(Tracer(engine), text.tokens))
+        table = layers_table(text.model.vocabulary, found.layers, top)
+        table.caption = self._model.title
+        return _sent(table, csv)
+
+    def attention(
+        self,
+        prompt: str | None = None,
+        *,
+        layer: int | None = None,
+        head: int | None = None,
+        chat: bool = False,
+        prompt_file: File | None = None,
+        csv: File | None = None,
+    ) -> AttentionTable:
+        """How much each token reads of each one so far. Layers and heads count from 1."""
+        engine = require_inspectable(self._model.engine)
+        layers = _one_or_all("layer", layer, engine.shape.layers)
+        heads = _one_or_all("head", head, engine.shape.heads)
+        text = self._prepare(prompt, prompt_file, chat, csv)
+        labels = [text.model.vocabulary.label(token) for token in text.tokens]
+        (table,) = results(attention_table(engine, text.tokens, labels, layers, heads))
         table.caption = self._model.title
         return _sent(table, csv)
 
@@ -225,6 +247,13 @@ def prompt_from(path: Path) -> str:
     if caveat:
         log.warning(caveat)
     return text
+
+
+def _one_or_all(name: str, number: int | None, count: int) -> range:
+    if number is None:
+        return range(count)
+    chosen = Option(name, 1, (1, count), "").parse(number)
+    return range(chosen - 1, chosen)
 
 
 def _check_layout(layout: object) -> None:

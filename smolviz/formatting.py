@@ -40,11 +40,31 @@ def exponential(power: float) -> str:
     return f"{digits}e{exponent + int(carry)}"
 
 
+def signed(value: float, decimals: int = 2) -> str:
+    """With a real minus sign, and none on a number that rounds to zero."""
+    return f"{value:z,.{decimals}f}".replace("-", "−")
+
+
+def sum_of_products(left: Sequence[float], right: Sequence[float]) -> str:
+    """The first terms of a dot product, and how many there are."""
+    terms = [
+        f"{a:.3g} × {b:.3g}".replace("-", "−") for a, b in zip(left[:3], right[:3], strict=True)
+    ]
+    return "  +  ".join([*terms, f"… ({len(left):,} products)"])
+
+
 def file_size(count: float) -> str:
     for unit, size in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
         if count >= size:
             return f"{count / size:.{1 if count < 10 * size else 0}f} {unit}"
     return f"{count:.0f} bytes"
+
+
+def rounded_count(count: int) -> str:
+    for unit, size in (("B", 1e9), ("M", 1e6)):
+        if count >= size:
+            return f"{count / size:.1f}{unit}"
+    return f"{count:,}"
 
 
 def counted(count: int, noun: str) -> str:

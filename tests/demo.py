@@ -38,7 +38,6 @@ def record(app, folder):
     app.click("Run")
     frame(220)
     app.tab("Inside")
-    app.click("Attention")
     frame(220)
     subprocess.run(["convert", *frames, "-layers", "Optimize", IMAGES / "demo.gif"], check=True)
 

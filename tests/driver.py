@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QPoint, Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QHelpEvent, QKeySequence, QTextDocumentFragment
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractScrollArea,
@@ -17,11 +17,13 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QMenu,
     QTabBar,
+    QToolTip,
     QWidget,
 )
 
 from smolviz.session.events import Change
 from smolviz.session.workbench import Workbench
+from smolviz.ui.charts.canvas import Canvas
 from smolviz.ui.widgets.chips import Chips
 from smolviz.ui.widgets.text import Caption
 from smolviz.ui.window.window import Window
@@ -175,6 +177,35 @@ class Driver:
             point = view.visualRect(cell.siblingAtColumn(column) if is_table else cell).center()
         (QTest.mouseDClick if double else QTest.mouseClick)(view.viewport(), LEFT, pos=point)
         self.settle()
+
+    def spot(self, name):
+        """A named part of a diagram, and the canvas that it is on."""
+        found = [
+            (each, canvas)
+            for canvas in self.controls(Canvas)
+            for each in canvas.spots
+            if each.name == name
+        ]
+        assert found, f"no diagram has a part called {name!r}"
+        return found[-1]
+
+    def click_spot(self, name, settle=True):
+        spot, canvas = self.spot(name)
+        QTest.mouseClick(canvas, LEFT, pos=canvas.rect_of(spot).center())
+        if settle:
+            self.settle()
+
+    def point_at(self, name):
+        """What the tooltip then says."""
+        spot, canvas = self.spot(name)
+        point = canvas.rect_of(spot).center()
+        QApplication.sendEvent(
+            canvas, QHelpEvent(QEvent.Type.ToolTip, point, canvas.mapToGlobal(point))
+        )
+        said = QTextDocumentFragment.fromHtml(QToolTip.text()).toPlainText()
+        QToolTip.hideText()
+        wait_until(lambda: not QToolTip.isVisible())
+        return said
 
     def menu(self, text, entry=None):
         """`entry` chooses from a list that is filled when it opens."""

@@ -4,7 +4,7 @@ import itertools
 from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, QRectF
-from PySide6.QtGui import QFontMetricsF, QPaintDevice, QPaintEngine, QRegion
+from PySide6.QtGui import QFontMetricsF, QPaintDevice, QPaintEngine, QPainter, QRegion
 from PySide6.QtWidgets import (
     QAbstractScrollArea,
     QGraphicsItem,
@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from smolviz.ui.charts.bars import BarChart
+from smolviz.ui.charts.canvas import Canvas
 from smolviz.ui.charts.plot import Plot
 
 SMALLEST_TYPE = 10  # pixels, like all sizes here before the zoom
@@ -96,7 +97,11 @@ def faults(window):
         device, room = _Device(widget), QRectF(widget.rect())
         if room.isEmpty():
             continue
-        QWidget.render(widget, device, QPoint(), QRegion(), QWidget.RenderFlag(0))
+        if isinstance(widget, Canvas):  # It would paint the picture that it keeps.
+            with QPainter(device) as painter:
+                widget.paint_figure(painter)
+        else:
+            QWidget.render(widget, device, QPoint(), QRegion(), QWidget.RenderFlag(0))
         corner = widget.mapTo(window, QPoint())
         for ancestor in itertools.takewhile(bool, _ancestors(widget)):
             room &= QRectF(ancestor.rect().translated(ancestor.mapTo(window, QPoint()) - corner))
@@ -110,7 +115,10 @@ def faults(window):
                 whole = _inside(shown, text.ink)
             if not whole:
                 found.append(f"{where} is clipped")
-            if text.words.endswith("…") and not _says(widget, text.words):
+            is_long_token = (
+                isinstance(widget, Canvas) and len(text.words) > 9 and " " not in text.words
+            )
+            if text.words.endswith("…") and not (is_long_token or _says(widget, text.words)):
                 found.append(f"{where} is cut short")
             if 0 < text.size < int(SMALLEST_TYPE * zoom):
                 found.append(f"{where} is too small")

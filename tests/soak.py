@@ -30,6 +30,7 @@ from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.prediction import Prediction
 from smolviz.session.loading.memory import return_freed_memory
+from smolviz.ui.charts.canvas import Canvas
 from smolviz.ui.dialogs.earlier_work import EarlierWorkDialog
 from smolviz.ui.dialogs.question import Question
 from tests.driver import LEFT, Driver, pump, wait_until
@@ -76,6 +77,7 @@ RARE_KEYS = [
     "Ctrl+N",
     "Ctrl+E",
     "F1",
+    "F5",
     "F11",
     "Shift+F11",
     "Ctrl+G",
@@ -140,9 +142,12 @@ class Monkey:
             QTest.mouseClick(button, LEFT, pos=QPoint(5, button.height() // 2))
 
     def click_view(self):
-        view = self.one(self.random.choice([QAbstractScrollArea] * 5 + [QTabBar]))
+        view = self.one(self.random.choice([QAbstractScrollArea] * 5 + [Canvas] * 4 + [QTabBar]))
+        view = view or self.one(QAbstractScrollArea)
         target = view.viewport() if isinstance(view, QAbstractScrollArea) else view
         click = self.random.choice([QTest.mouseClick] * 4 + [QTest.mouseDClick])
+        if isinstance(view, Canvas) and view.spots:
+            assert self.random.choice(view.spots).explain() is not None
         click(target, LEFT, pos=self.point_in(target))
 
     def slide(self):
@@ -243,6 +248,10 @@ class Monkey:
         app.settle(120)
         history = session.history
         shown = {each.accessibleName(): each for each in app.controls(QAbstractScrollArea)}
+        if diagram := app.bench.inside.diagram:
+            assert diagram.context == history.context[: session.focus + 1]
+            fresh = session.model.engine.blank().trace(diagram.context, [diagram.position])[0]
+            assert abs(diagram.trace.attention - fresh.attention).max() < 1e-3
         assert "Tokens" not in shown or shown["Tokens"].tokens == history.context
         if (
             session.predictor

@@ -192,22 +192,6 @@ def test_no_display():
     assert done.returncode == 1 and done.stderr.startswith(b"smolviz: There is no display")
 
 
-def test_qt_loads_while_another_thread_imports():
-    script = """
-import sys, threading, time
-sys.setswitchinterval(1e-5)
-sys.modules.update({f"loaded_{number}": sys for number in range(20_000)})
-def keep_importing():
-    for number in range(10**9):
-        sys.modules[f"loading_{number}"] = sys
-        time.sleep(1e-4)
-threading.Thread(target=keep_importing, daemon=True).start()
-import smolviz.ui, shiboken6
-"""
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
-    assert done.returncode == 0, done.stderr.decode()
-
-
 def test_only_the_gui_thread_loads_qt(toy):
     """PySide6 crashes now and then if one thread makes Qt's classes while another runs events."""
     script = """

@@ -1,8 +1,9 @@
 """A job's result: named columns and rows of plain values."""
 
 import html
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from operator import eq
 from typing import Any
 
 from smolviz.analysis.transcript import Transcript
@@ -28,7 +29,7 @@ class Table(Sequence[dict[str, Any]]):
         self.stream = rows  # A long table is written without being held in memory.
 
     @cached_property
-    def _rows(self) -> list[dict[str, Any]]:
+    def _rows(self) -> Sequence[dict[str, Any]]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.stream()]
 
     def __len__(self) -> int:
@@ -37,8 +38,11 @@ class Table(Sequence[dict[str, Any]]):
     def __getitem__(self, index: Any) -> Any:
         return self._rows[index]
 
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return iter(self._rows)
+
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Table) and self._rows == other._rows
+        return isinstance(other, Table) and len(self) == len(other) and all(map(eq, self, other))
 
     def __getstate__(self) -> dict[str, object]:
         """A copy has the results, and not the model that made them."""
@@ -62,11 +66,9 @@ class Table(Sequence[dict[str, Any]]):
 
     def _shown(self) -> tuple[list[list[str]], list[str]]:
         """The lines to show, and the notes under them. A setting that never changes is a note."""
-        values = {key: {row.get(key) for row in self} - {None} for key in self.columns}
-        settings = (*Settings.__struct_fields__, "model")
-        same = {
-            key: found.pop() for key, found in values.items() if key in settings and len(found) == 1
-        }
+        settings = [key for key in self.columns if key in (*Settings.__struct_fields__, "model")]
+        values = {key: {row.get(key) for row in self} - {None} for key in settings}
+        same = {key: found.pop() for key, found in values.items() if len(found) == 1}
         columns = [
             key for key in self.columns if key not in same and (key not in settings or values[key])
         ]

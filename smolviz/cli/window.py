@@ -14,7 +14,7 @@ from smolviz.errors import SmolvizError
 
 
 def run(words: Sequence[str], commands: Mapping[str, str]) -> int:
-    listed = "\n".join(f"  smolviz {name:7} {about}" for name, about in commands.items())
+    listed = "\n".join(f"  smolviz {name:9} {about}" for name, about in commands.items())
     parser = Parser(
         prog="smolviz",
         description="See how a real language model picks its next token.",

@@ -20,7 +20,7 @@ from smolviz.model.files.source import Source
 from smolviz.model.graph.files import GRAPH_FILES, GraphFiles, Manifest, Stamps
 from smolviz.model.progress import Progress, Report
 
-_RECIPE = 2  # Raise it with any change to the graphs that are written.
+_RECIPE = 4  # Raise it with any change to the graphs that are written.
 _PROBE = (1, 2, 3)
 
 
@@ -84,8 +84,7 @@ def _build(
         writer.save(folder)
         report(Progress("Loading the model"))
         stamps = _stamps(folder / name for name in GRAPH_FILES)
-        table_offset = writer.offsets[graph.token_table]
-        manifest = Manifest(recipe, sources, stamps, dict(graph.weight_counts), table_offset)
+        manifest = Manifest(recipe, sources, stamps, graph.index)
         engine = GraphEngine(GraphFiles(folder, shape, manifest))
         engine.blank().logits(_PROBE).tofile(folder / "probe.bin")
         # Without its manifest a folder counts for nothing, so a build is whole or absent.

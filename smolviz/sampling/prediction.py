@@ -38,6 +38,12 @@ def best(scores: Floats, count: int) -> Ids:
     return ids[np.argsort(-scores[ids], kind="stable")[:count]]
 
 
+def rank_of(scores: Floats, token: int) -> int:
+    """Its place in the order of `best`, from 1."""
+    ahead = np.count_nonzero(scores[:token] >= scores[token])
+    return 1 + int(ahead + np.count_nonzero(scores[token:] > scores[token]))
+
+
 class TokenScore(Struct, frozen=True, gc=False):
     """How well the model expected one token."""
 
@@ -75,9 +81,7 @@ class Prediction:
         return self._top[:count] if count <= MOST_CANDIDATES else best(self.logits, count)
 
     def rank(self, token: int) -> int:
-        logit = self.logits[token]
-        ahead = np.count_nonzero(self.logits[:token] >= logit)
-        return 1 + int(ahead + np.count_nonzero(self.logits[token:] > logit))
+        return rank_of(self.logits, token)
 
     def score(self, token: int) -> TokenScore:
         logit = float(self.logits[token])

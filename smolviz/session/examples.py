@@ -13,3 +13,11 @@ EXAMPLES = {
     "One character, three tokens": "I passed the exam 😊",
     "For the toy": "'Where are you going?' said",
 }
+TOKEN_EXAMPLES = {
+    "Spelling": "Count each r in strawberry",
+    "Numbers": "12345 + 678.90 = 13023.9",
+    "Code": "for index in range(10):\n    total += prices[index]",
+    "Languages": (
+        "The cat is asleep.\nDie Katze schläft.\nLe chat dort.\nКошка спит.\n猫が寝ている。"
+    ),
+}

@@ -28,6 +28,7 @@ class Preferences(Struct):
     recent: list[str] = []
     folder: str = ""
     lesson_offered: bool = False
+    animate: bool = True
     bars: Annotated[int, Meta(ge=5, le=50)] = 10
     speed_index: Annotated[int, Meta(ge=0)] = 3
     limit: Annotated[int, Meta(ge=1, le=100_000)] = 200

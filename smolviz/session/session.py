@@ -53,7 +53,7 @@ class Session:
         )
         self.notices = Notices(mailbox, partial(self.emit, Change.NOTICE))
         history = EditHistory(PromptNode(ModelRecord(DEFAULT_MODEL), FIRST_PROMPT))
-        self.workspace = Workspace(history, Settings(seed=random_seed()))
+        self.workspace = Workspace(history, Settings(seed=random_seed()), View(inside="layers"))
         self.found = Found([])  # what Find is showing
         self.revealed = False
         self.next = Request(self.worker, "next", partial(self.emit, Change.NEXT))

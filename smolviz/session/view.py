@@ -11,7 +11,24 @@ from smolviz.sampling.tally import MOST_PICKS
 
 # Each tab is a file or folder of that name in ui/tabs.
 Tab = Literal["next", "picks", "runs", "surprise", "inside", "compare"]
-InsidePage = Literal["weights", "embedding", "layers", "attention", "lens", "cost"]
+InsidePage = Literal[
+    "tokens",
+    "embedding",
+    "drift",
+    "layers",
+    "attention",
+    "heads",
+    "position",
+    "neurons",
+    "scores",
+    "lens",
+    "positions",
+    "weights",
+    "cost",
+]
+Matrix = Literal[
+    "tokens", "positions", "query", "key", "value", "output", "gate", "up", "down", "scores"
+]
 Colouring = Literal["plain", "surprisal", "entropy"]
 HistoryPage = Literal["steps", "branches"]
 
@@ -20,6 +37,7 @@ MOST_RUN_LENGTH = 1000
 LONGEST_FIELD = 400
 # These say only where a person is looking, so changing them makes no unsaved work.
 NAVIGATION = ("tab", "inside", "history", "experiment")
+Typed = Annotated[str, Meta(max_length=LONGEST_FIELD)]
 
 
 class View(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -33,18 +51,25 @@ class View(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     guess_first: bool = False
     colour: Colouring = "plain"
     picks: Annotated[int, Meta(ge=1, le=MOST_PICKS)] = 1000
-    layer: Annotated[int, Meta(ge=0, le=10_000)] = 0  # from 1; 0 is the mean of them all
+    layer: Annotated[int, Meta(ge=0, le=10_000)] = 0  # from 1; 0 is the one most worth seeing
     head: Annotated[int, Meta(ge=0, le=10_000)] = 0  # likewise
     skip_first: bool = False
+    source: Annotated[int, Meta(ge=0)] | None = None  # the position that heads are ordered by
+    neuron: Annotated[int, Meta(ge=0)] | None = None  # None is the most active.
+    matrix: Matrix = "query"
+    embed: Typed = ""  # in place of the selected token
+    similar_to: Typed = ""
+    first_text: Typed = "He sat fishing on the river bank"
+    second_text: Typed = "She paid the money into the bank"
     compare_with: str = ""
     compare_chat: bool | None = None  # None follows the prompt's own Chat switch.
-    find: Annotated[str, Meta(max_length=LONGEST_FIELD)] = ""
+    find: Typed = ""
     history: HistoryPage = "steps"
-    temperatures: Annotated[str, Meta(max_length=LONGEST_FIELD)] = ""  # for Runs, as typed
+    temperatures: Typed = ""  # for Runs, as typed
     runs_each: Annotated[int, Meta(ge=1, le=MOST_RUNS)] = 3
     run_length: Annotated[int, Meta(ge=1, le=MOST_RUN_LENGTH)] = 48
     experiment: Annotated[int, Meta(ge=0)] = 0  # from 1; 0 is the newest
 
     def for_new_work(self) -> "View":
         """The same tab and options, without what was typed for the old work."""
-        return replace(self, find="", temperatures="", experiment=0)
+        return replace(self, find="", temperatures="", experiment=0, embed="", similar_to="")

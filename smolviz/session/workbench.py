@@ -17,6 +17,7 @@ from smolviz.session.features.picks import Picks
 from smolviz.session.features.player import SPEEDS, Player
 from smolviz.session.features.runs import Runs
 from smolviz.session.features.scoring import Scoring
+from smolviz.session.features.walk import Walk
 from smolviz.session.notices import CURRENT_PROMPT
 from smolviz.session.preferences import PreferencesFile, write_preferences
 from smolviz.session.saving.documents import Documents
@@ -47,6 +48,7 @@ class Workbench:
         self.picks = Picks(session, self.disk)
         self.runs = Runs(session)
         self.inside = Inside(session)
+        self.walk = Walk(session, self.player)
         self.compare = Compare(session)
         self.lessons = LessonRunner(session, self.player, self.documents, self.disk)
         speed = SPEEDS[min(self.preferences.speed_index, len(SPEEDS) - 1)]

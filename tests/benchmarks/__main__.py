@@ -10,7 +10,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As smolviz's own command d
 
 from PySide6.QtWidgets import QApplication
 
-from tests.benchmarks import features, launch, peers, window
+from tests.benchmarks import features, inside, launch, peers, window
 from tests.benchmarks.peer_timings import CONTEXTS
 from tests.benchmarks.stopwatch import Stalls, until_painted
 from tests.driver import Driver
@@ -93,6 +93,18 @@ def on_its_own(ours, started):
     table("On its own", ("", "measured"), *rows)
 
 
+def inside_tab(found):
+    def cell(seconds, one_pass):
+        return ms(seconds) + (f", {seconds / one_pass:.1f} passes" if one_pass else "")
+
+    table(
+        "Inside",
+        ("", *(f"{length:,} tokens" for length in inside.LENGTHS)),
+        *((name, *(cell(*times[name]) for times, _ in found)) for name in found[0][0]),
+        ("Extra memory, with every page opened", *(f"{extra / 1e6:.0f} MB" for _, extra in found)),
+    )
+
+
 def other_features(rows):
     def cells(sizes):
         times = [ms(seconds) for seconds, _ in sizes] + [""] * (2 - len(sizes))
@@ -131,6 +143,7 @@ def main():
             theirs = {name: own | {"runs": rates[name]} for name, own in peers.measure().items()}
             beside_peers(ours, started, theirs)
         on_its_own(ours, started)
+        inside_tab(inside.measure(driver))
         other_features(features.measure(driver))
         driver.close()
         qt.quit()

@@ -33,7 +33,7 @@ class Timer:
 
 def _texts(timer, tokens):
     driver = timer.driver
-    session, inside, text = driver.session, driver.bench.inside, prose(tokens)
+    session, text = driver.session, prose(tokens)
     timer.time(
         "Paste 200 tokens, to bars",
         lambda: driver.paste(text, settle=False),
@@ -47,9 +47,6 @@ def _texts(timer, tokens):
         session.go_to(prompt)
 
     timer.time("Score them", score_again, lambda: len(prompt.scores) == len(prompt.tokens) - 1)
-    for page in ("embedding", "layers", "attention", "lens"):
-        show = lambda page=page: session.change_view(tab="inside", inside=page)  # noqa: E731
-        timer.time(f"Inside, {page}, after them", show, lambda: inside.findings)
     driver.tab("Next token")
 
 
@@ -116,6 +113,7 @@ def _commands(timer, scale):
         "`sample`, 20 steps": ["sample", 20, "--steps", 20 * scale],
         "`picks`, 100,000 draws": ["picks", 20, "--count", 100_000 * scale],
         "`layers`, 200 tokens": ["layers", 200 * scale],
+        "`attention`, one head, 200 tokens": ["attention", 200 * scale, "--layer", 9, "--head", 1],
     }.items():
         timer.rows.setdefault(name, []).append((_command_seconds(*words), 0))
 
@@ -125,6 +123,12 @@ def _calls(timer, model, scale):
         ("`model.sample`, 20 steps, to rows", model.sample, 20, {"steps": 20 * scale}),
         ("`model.picks`, 100,000 draws", model.picks, 20, {"count": 100_000 * scale}),
         ("`model.layers`, 200 tokens", model.layers, 200 * scale, {}),
+        (
+            "`model.attention`, the same, to rows",
+            model.attention,
+            200 * scale,
+            {"layer": 9, "head": 1},
+        ),
     ):
         rows = []
         while len(rows) < tokens * ("steps" in options) + options.get("steps", 1):  # It may end.

@@ -5,21 +5,9 @@ import pytest
 
 from smolviz.analysis.predictor import Predictor
 from smolviz.analysis.score import score
-from smolviz.analysis.trace import LLAMA_3_8B, embedding, lens, llama_weight_counts
 from smolviz.analysis.transcript import ModelRecord, Prompt
-from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.sampling.prediction import Prediction
-from tests.expected import CAPITAL, REFERENCE, checkpoint, expected, open_model
-
-
-def with_marks(names):
-    def is_at_hand(name):
-        return name == DEFAULT_MODEL or name.startswith("toy") or "/" not in name
-
-    return [
-        pytest.param(name, marks=[] if is_at_hand(name) else pytest.mark.all_models)
-        for name in names
-    ]
+from tests.expected import CAPITAL, REFERENCE, checkpoint, expected, open_model, with_marks
 
 
 @pytest.mark.parametrize("name", with_marks(expected("next_token")))
@@ -54,7 +42,7 @@ def test_each_architecture(name):
         stepwise = model.engine.blank()
         rows = [stepwise.logits(tokens[:end]) for end in range(1, len(tokens) + 1)]
         assert rows[-1][0] == pytest.approx(sequence["logits"], abs=1e-4)
-    assert sum(model.engine.files.weight_counts.values()) == case["weight_count"]
+    assert sum(model.engine.files.weights.counts.values()) == case["weight_count"]
     assert sorted(model.end_tokens) == case["end_ids"]
     for text in case["texts"]:
         assert list(model.tokenizer.encode(text["text"])) == text["ids"]
@@ -85,47 +73,13 @@ def test_chat_templates(name):
         assert list(model.encode(case["message"], chat=True).tokens) == case["ids"]
 
 
-@pytest.mark.parametrize("name", with_marks(expected("inside")["prompts"]))
-def test_the_inside(name):
-    engine = open_model(name).engine
-    counts = {part.replace("-", "_"): count for part, count in engine.files.weight_counts.items()}
-    assert counts | {"total": sum(counts.values())} == expected("inside")["weights"][name]
-    for prompt in expected("inside")["prompts"][name]:
-        for case in prompt["positions"]:
-            tokens = tuple(prompt["ids"][: case["position"] + 1])
-            trace, layers = engine.trace(tokens), lens(engine, tokens)
-            for key, values in {
-                "state_norms": trace.states,
-                "attention_added_norms": trace.attention_added,
-                "feed_forward_added_norms": trace.feed_forward_added,
-            }.items():
-                assert np.linalg.norm(values, axis=1) == pytest.approx(case[key], rel=1e-4)
-            np.testing.assert_allclose(trace.states[:, :8], case["state_first_values"], 1e-4, 1e-3)
-            for layer, weights in case["attention"].items():
-                np.testing.assert_allclose(trace.attention[int(layer) - 1], weights, atol=1e-4)
-            for layer, ids, chances in zip(
-                layers, case["lens_top_ids"], case["lens_top_probabilities"], strict=True
-            ):
-                assert layer.probabilities(ids) == pytest.approx(chances, abs=1e-4)
-            ranks = [layer.rank(prompt["followed_id"]) for layer in layers]
-            assert ranks == pytest.approx(case["followed_ranks"], abs=2)
-            nearest = embedding(engine, tokens[-1], 8).nearest
-            assert [token for token, _ in nearest] == case["nearest_ids"]
-
-
-def test_llama_3_is_worked_out_from_its_shape():
-    counts = llama_weight_counts(LLAMA_3_8B)
-    assert round(sum(counts.values()) / 1e9) == 8
-    assert round(counts["feed-forward"] / sum(counts.values()), 2) == 0.7
-
-
 def test_looking_inside_or_guessing_changes_no_later_bit(smollm2):
     tokens = smollm2.encode(CAPITAL).tokens
     plain, busy = smollm2.engine.blank(), smollm2.engine.blank()
     for engine in (plain, busy):
         engine.logits(tokens)
         engine.logits((*tokens, 260))
-    busy.trace(tokens[:3])
+    busy.trace(tokens, [1, 2, 4])
     busy.logits((*tokens, 7042))
     assert np.array_equal(plain.logits((*tokens, 260, 2240)), busy.logits((*tokens, 260, 2240)))
     assert Prediction(plain.logits((*tokens, 260, 2240))[0]).top(1) == [282]

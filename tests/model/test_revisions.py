@@ -7,7 +7,6 @@ import numpy as np
 import onnx
 import pytest
 
-from smolviz.analysis.trace import embedding
 from smolviz.errors import SmolvizError
 from smolviz.model.files.source import find
 from smolviz.model.load import load
@@ -127,7 +126,7 @@ def test_a_loaded_model_never_reads_a_newer_graph(folder, toy):
     shutil.copy(find("toy-early").weights[0], folder)
     open_model(folder)
     assert np.array_equal(before.engine.logits(TOKENS), toy.engine.blank().logits(TOKENS))
-    rows = [embedding(model.engine, 40, 1).row for model in (before, toy)]
+    rows = [model.engine.files.weights.embedding(40, 0) for model in (before, toy)]
     assert np.array_equal(*rows)
-    with pytest.raises(SmolvizError, match="Choose the model again"):
-        before.engine.trace(TOKENS)
+    states = [model.engine.blank().trace(TOKENS, [1])[0].states for model in (before, toy)]
+    assert np.array_equal(*states)

@@ -1,10 +1,12 @@
-"""Write expected/inside.json: hidden states, attention, the logit lens and weight counts."""
+"""Write expected/inside.json: hidden states, each layer's work, the lens and weight counts."""
 
+import sys
 from collections import Counter, defaultdict
 from typing import Any
+from unittest.mock import patch
 
 import torch
-from common import GPT2, REVISIONS, SMOLLM2, load_model, load_tokenizer, write
+from common import CHECKPOINTS, GPT2, REVISIONS, SMOLLM2, load_model, load_tokenizer, write
 from torch import Tensor
 
 # Each prompt has a token whose rank is followed through the layers.
@@ -23,6 +25,19 @@ def run(model: Any, ids: list[int]) -> dict[str, Tensor]:
             (output[0] if isinstance(output, tuple) else output)[0].clone()
         )
 
+    def record_input(name: str) -> Any:
+        return lambda _module, inputs: seen[name].append(inputs[0][0].clone())
+
+    source = sys.modules[type(model).__module__]
+    attend = source.eager_attention_forward
+
+    def record_heads(
+        module: Any, query: Tensor, key: Tensor, value: Tensor, *more: Any, **named: Any
+    ) -> Any:
+        for name, each in {"queries": query, "keys": key, "values": value}.items():
+            seen[name].append(each[0].repeat_interleave(query.shape[1] // each.shape[1], dim=0))
+        return attend(module, query, key, value, *more, **named)
+
     is_gpt2 = model.config.model_type == "gpt2"
     layers = model.transformer.h if is_gpt2 else model.model.layers
     hooks = [
@@ -33,14 +48,26 @@ def run(model: Any, ids: list[int]) -> dict[str, Tensor]:
         hooks.append(attention.register_forward_hook(record("attention_added")))
         hooks.append(layer.mlp.register_forward_hook(record("feed_forward_added")))
         hooks.append(layer.register_forward_hook(record("states")))
-    output = model(torch.tensor([ids]), output_attentions=True, use_cache=False)
+        out, down = (
+            (attention.c_proj, layer.mlp.c_proj)
+            if is_gpt2
+            else (attention.o_proj, layer.mlp.down_proj)
+        )
+        widen = layer.mlp.c_fc if is_gpt2 else layer.mlp.gate_proj
+        hooks.append(out.register_forward_pre_hook(record_input("mixes")))
+        hooks.append(down.register_forward_pre_hook(record_input("neurons")))
+        hooks.append(widen.register_forward_hook(record("widened")))
+        seen["output_matrices"].append(out.weight if is_gpt2 else out.weight.T)
+    with patch.object(source, "eager_attention_forward", record_heads):
+        output = model(torch.tensor([ids]), output_attentions=True, use_cache=False)
     for hook in hooks:
         hook.remove()
 
     trace = {name: torch.stack(rows) for name, rows in seen.items()}  # layer, position, hidden
     trace["weights"] = torch.cat(output.attentions)  # layer, head, reader, token read
     final_norm = model.transformer.ln_f if is_gpt2 else model.model.norm
-    trace["lens"] = model.lm_head(final_norm(trace["states"]))
+    trace["normalised"] = final_norm(trace["states"])
+    trace["lens"] = model.lm_head(trace["normalised"])
 
     # If the hooks caught the right tensors, the parts add up and the last lens is the output.
     rebuilt = trace["states"][:-1] + trace["attention_added"] + trace["feed_forward_added"]
@@ -71,6 +98,54 @@ def describe(trace: dict[str, Tensor], position: int, followed: int) -> dict[str
         "lens_top_ids": top.indices,
         "lens_top_probabilities": top.values,
         "followed_ranks": 1 + (lens > lens[:, followed, None]).sum(-1),
+    }
+
+
+def one_layer(model: Any, trace: dict[str, Tensor], layer: int, head: int) -> dict[str, Any]:
+    """What a layer's diagram draws for the last token. Layers and heads count from 0 here."""
+    weights, values = trace["weights"][layer, :, -1], trace["values"][layer]
+    query, keys = trace["queries"][layer, head, -1], trace["keys"][layer, head]
+    matrix = trace["output_matrices"][layer].unflatten(0, (len(weights), -1))
+    brought = torch.einsum("hs,hsd,hdo->hso", weights, values, matrix)
+    halfway = trace["states"][layer, -1] + trace["attention_added"][layer, -1]
+    neurons, fed = trace["neurons"][layer], trace["feed_forward_added"][layer, -1]
+    most_active = neurons[-1].abs().topk(5).indices
+    norm = model.transformer.ln_f if model.config.model_type == "gpt2" else model.model.norm
+
+    def pushes(added: Tensor) -> Tensor:
+        return model.lm_head(norm(added) - norm(0 * added)).topk(3).indices
+
+    return {
+        "layer": layer,
+        "head": head,
+        "query": query[:8],
+        "keys": keys[:, :4],
+        "values": values[head, :, :4],
+        "matches": keys @ query / len(query) ** 0.5,
+        "matrix": trace["weights"][layer, head],
+        "mix": trace["mixes"][layer, -1].view(len(weights), -1)[head, :8],
+        "brought": brought.sum(0).norm(dim=-1) / halfway.norm(),
+        "head_pushes": pushes(brought[head].sum(0)),
+        "feed_forward_pushes": pushes(fed),
+        "feed_forward_shares": trace["feed_forward_added"][layer].norm(dim=-1)
+        / trace["states"][layer + 1].norm(dim=-1),
+        "most_active": most_active,
+        "widened": trace["widened"][layer, -1, most_active],
+        "activity": neurons[:, most_active].T,
+    }
+
+
+def diagram(model: Any, ids: list[int], heads: list[tuple[int, int]]) -> dict[str, Any]:
+    trace, other = run(model, ids), run(model, ids[2:])
+    top = trace["lens"].double().softmax(-1).max(-1)
+    return {
+        "ids": ids,
+        "layers": [one_layer(model, trace, *each) for each in heads],
+        "normalised": trace["normalised"][-1, -1, :8],
+        "favourites": top.indices.T,
+        "favourite_chances": top.values.T,
+        # The same last token, without the first two of the text.
+        "drift": torch.cosine_similarity(trace["states"][:, -1], other["states"][:, -1], dim=-1),
     }
 
 
@@ -106,7 +181,7 @@ def count_weights(model: Any) -> dict[str, int]:
 
 
 def main() -> None:
-    expected: dict[str, dict] = {"weights": {}, "prompts": {}}
+    expected: dict[str, dict] = {"weights": {}, "prompts": {}, "diagrams": {}}
     for name in REVISIONS:
         model = load_model(name)
         expected["weights"][name] = count_weights(model)
@@ -115,6 +190,16 @@ def main() -> None:
             expected["prompts"][name] = [
                 look_inside(model, tokenizer, text, followed) for text, followed in PROMPTS.items()
             ]
+            heads = [(0, 0), (23, 4) if name == SMOLLM2 else (9, 8)]
+            expected["diagrams"][name] = diagram(
+                model, tokenizer.encode(next(iter(PROMPTS))), heads
+            )
+    for folder in sorted(CHECKPOINTS.iterdir()):
+        model = load_model(folder)
+        last = model.config.num_hidden_layers - 1, model.config.num_attention_heads - 1
+        expected["diagrams"][folder.name] = diagram(
+            model, [5, 90, 41, 200, 17, 63, 120], [(0, 0), last]
+        )
     write("inside.json", expected, digits=6)
 
 

@@ -1,6 +1,7 @@
 """Filters, the roll, picks, runs and surprise."""
 
 import math
+from typing import get_args
 from xml.etree import ElementTree
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
+from smolviz.session.view import InsidePage
 from smolviz.ui.panels.figures import visible_figures
 from smolviz.ui.tabs import all_tabs
 from tests.driver import read_csv, wait_until
@@ -144,13 +146,9 @@ def test_every_figure_saves_and_copies(launch, tmp_path):
         app.tab(name)
         if name == "Runs":
             app.click("Run")
-        for page in (
-            ["Weights", "Embedding", "Layers", "Attention", "Prediction", "Cost"]
-            if name == "Inside"
-            else [""]
-        ):
-            if page:
-                app.click(page)
+        for page in get_args(InsidePage) if name == "Inside" else ["layers"]:
+            app.session.change_view(inside=page, first_text="<b>Alice the", second_text="By the")
+            app.settle()
             for figure in visible_figures(app.window):
                 if figure.widget in seen:
                     continue

@@ -29,6 +29,7 @@ class Finders(list):
 
     def remove(self, finder):
         time.sleep(0.5)
+        assert threading.active_count() == 1  # Its walk of sys.modules must be alone too.
         super().remove(finder)
 
 sys.meta_path = Finders(sys.meta_path)

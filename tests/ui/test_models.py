@@ -6,7 +6,6 @@ import weakref
 
 import psutil
 import pytest
-from PySide6.QtWidgets import QLabel
 
 from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.paths import RESOURCES
@@ -118,7 +117,7 @@ def test_an_export_runs_and_says_what_it_cannot_show(launch):
     app.click("Run")
     assert all(run.picks for run in app.bench.runs.shown.runs)
     app.tab("Inside")
-    assert any("only its final scores" in label.text() for label in app.controls(QLabel))
+    assert "only its final scores" in app.texts()
 
 
 def test_comparing_two_models(app, cli):

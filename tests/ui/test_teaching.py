@@ -1,80 +1,38 @@
-"""The Inside tab, the lesson and presenter mode."""
+"""The lesson and presenter mode."""
 
 import json
 import math
 import re
 
 import numpy as np
-import pytest
 
 from smolviz.paths import RESOURCES
 from smolviz.sampling.statistics import find_loop
 from smolviz.session.saving.lesson_file import read_lesson
-from tests.expected import expected
-
-
-def test_the_inside_pages_show_the_models_own_numbers(app):
-    case = expected("inside")["prompts"][app.session.model.name][0]["positions"][1]
-    app.tab("Inside")
-    assert "134,515,008 weights" in app.texts()
-    app.click("Embedding")
-    cosines = [bar.share for bar in app.find("Nearest tokens").bars[:8]]
-    assert cosines == pytest.approx(case["nearest_cosines"], abs=1e-4)
-    app.click("Layers")
-    assert app.find("What each layer adds").lines[0].y == pytest.approx(
-        case["attention_added_norms"], rel=1e-3
-    )
-    app.click("Attention")
-    app.session.change_view(layer=15, head=3)
-    app.settle()
-    shares = {bar.key: bar.share for bar in app.find("Most read tokens").bars}
-    assert shares == pytest.approx(dict(enumerate(case["attention"]["15"][2])), abs=1e-4)
-    app.click("Set the first token aside")
-    assert sum(bar.share for bar in app.find("Most read tokens").bars if bar.key) == pytest.approx(
-        1
-    )
-    app.click("Prediction")
-    app.enter("Find a token", "#7042")
-    assert app.find("Rank by layer").lines[0].y == pytest.approx(case["followed_ranks"], abs=2)
-    app.click("Cost")
-    app.click("Step")
-    assert [bar.value for bar in app.find("Positions in the last pass").bars] == [
-        "1 position",
-        "5 positions",
-    ]
-    app.click("Time this step with and without the cache")
-    assert set(app.bars("Time with and without the cache")) == {"with cache", "without"}
-
-
-def test_nothing_is_inspected_while_the_tab_is_hidden(app):
-    app.click("Step", times=3)
-    assert "inspector" not in vars(app.session.model.engine.files)
 
 
 def figures_on_page(app, title):
     """What the page's numbers must be, from the running window."""
     model, view = app.session.model, app.session.view
-    weights = sum(model.engine.files.weight_counts.values())
+    weights = sum(model.engine.files.weights.counts.values())
     if title.startswith("A model"):
-        assert app.bars("Weights of this model")["feed-forward"].share > 0.5
+        assert app.point_at("This model: feed-forward").endswith("59.2%")
         return {f"{weights:,}", f"{weights * 4 / 1e6:.0f}"}
     if title.startswith("Text becomes"):
         assert {"·dog", "⟨8A⟩"} <= set(app.find("Tokens").labels)
         return {f"{model.tokenizer.size:,}"}
     if title.startswith("Tokens become"):
-        assert {"·Spain", "·Germany"} <= set(app.bars("Nearest tokens"))
-        return {str(app.find("Embedding").values.size)}
+        assert {"·Spain", "·Germany"} <= set(app.find("Embedding").text.split())
+        return set(re.findall(r"becomes (\d+) numbers", app.texts()))
     if title.startswith("Layers"):
-        usual = app.find("What each layer adds").lines[1].y
-        app.click_item("Tokens", 0)
-        assert max(app.find("What each layer adds").lines[1].y) > 10 * max(usual)
-        return {str(len(usual))}
+        assert "Layer 24, for ·is" in app.texts()
+        assert "from ·France" in app.point_at("Layer 24")
+        return set(re.findall(r"(\d+) layers", app.texts()))
     if title.startswith("Attention"):
-        reads_mia = app.bench.inside.findings.trace.attention[
-            ..., app.find("Tokens").labels.index("·Mia")
-        ]
-        assert reads_mia.max() > 0.5
-        return {str(len(app.find("All heads").values))}
+        heads = app.find("Map of the heads").spots
+        app.click_spot(next(each.name for each in heads if each.name.startswith("Layer")))
+        assert "·to reads ·Mia most" in app.texts()
+        return {str(model.engine.shape.heads)}
     if title.startswith("Why Paris"):
         shown = {app.bars()[label].value[:-1] for label in ("·the", "·Paris")}
         for label in ("·the", "·city", "·of"):
@@ -96,7 +54,7 @@ def figures_on_page(app, title):
         curve = json.loads((RESOURCES / "toy" / "loss.json").read_bytes())
         at = [curve["step"].index(curve["checkpoints"][name]) for name in ("untrained", "trained")]
         return {f"{curve['held_out'][index] / math.log(2):.1f}" for index in at}
-    toy = sum(app.bench.compare.slot.predictor.model.engine.files.weight_counts.values())
+    toy = sum(app.bench.compare.slot.predictor.model.engine.files.weights.counts.values())
     return {str(weights // toy // 100 * 100)}
 
 

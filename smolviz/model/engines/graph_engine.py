@@ -8,19 +8,31 @@ import numpy as np
 from smolviz.model.engines.engine import Batch, Context, Engine, shared_length
 from smolviz.model.engines.key_value_cache import KeyValueCache
 from smolviz.model.graph.files import GraphFiles
-from smolviz.sampling.prediction import Floats
+from smolviz.sampling.prediction import Floats, Ids
 
 _BATCH_BYTES = 600_000_000
 _MOST_SPARES = 32
+_TRACE_BYTES = 40_000_000
+_MOST_TRACED = 64
 
 
 class Trace(NamedTuple):
-    """What the layers did at one position."""
+    """What the layers did at one position. Each array is indexed first by layer, from 0."""
 
     states: Floats  # [layers + 1, hidden], the embedding first
-    attention_added: Floats  # [layers, hidden]
-    feed_forward_added: Floats  # [layers, hidden]
+    queries: Floats  # [layers, heads, head size], as they meet the keys
     attention: Floats  # [layers, heads, tokens so far]
+    mixes: Floats  # [layers, heads, head size]
+    attention_added: Floats  # [layers, hidden]
+    feed_forward_inputs: Floats  # [layers, hidden], after the norm
+    neurons: Floats  # [layers, feed-forward], after the activation
+    feed_forward_added: Floats  # [layers, hidden]
+
+
+_TAPS = (
+    *("embedding", "queries", "attention weights", "attention inner", "attention added"),
+    *("feed-forward input", "feed-forward inner", "feed-forward added"),
+)
 
 
 class GraphEngine(Engine):
@@ -53,8 +65,13 @@ class GraphEngine(Engine):
 
     def score(self, states: Floats) -> Floats:
         """Hidden states times the output table."""
-        logits: Floats = self.files.head.run(None, {"states": states})[0]
+        logits: Floats = self.files.head.run(["logits"], {"states": states})[0]
         return logits
+
+    def normalise(self, states: Floats) -> Floats:
+        """Hidden states as they meet the output table."""
+        normalised: Floats = self.files.head.run(["normalised"], {"states": states})[0]
+        return normalised
 
     def replaced(self) -> bool:
         return self.files.replaced()
@@ -73,26 +90,48 @@ class GraphEngine(Engine):
             position = len(texts[0]) - 1
             cache.rearrange([row_of[text[:-1]] for text in texts], position)
             row_of = {text: row for row, text in enumerate(texts)}
-            (states,) = cache.run(
-                self.files.body, [text[-1:] for text in texts], position, "states"
-            )
+            states = cache.write(self.files.body, [text[-1:] for text in texts], position)
             return self.score(states[:, 0])
 
         return step
 
-    def trace(self, tokens: Context) -> Trace:
-        """Run the last token again, through the graph that shows its work."""
+    @property
+    def most_traced(self) -> int:
+        """How many positions `trace` should be given at once."""
+        each = 4 * self.shape.layers * self.shape.heads * self._cache.capacity
+        return min(max(1, _TRACE_BYTES // each), _MOST_TRACED)
+
+    def trace(self, tokens: Context, positions: Sequence[int]) -> list[Trace]:
+        """Run these positions again in one pass, keeping what each layer does."""
         self._hold(tokens, len(tokens))
-        last = len(tokens) - 1
-        kept = self._cache.array[..., last, :].copy()
-        names = ("embedding", "attention", "feed-forward", "attention_weights")
-        embedding, attention, feed_forward, weights = self._cache.run(
-            self.files.inspector, [tokens[last:]], last, *names
+        ids, shape = [tokens[at] for at in positions], self.shape
+        embeddings, queries, weights, mixes, attention, *feed_forward = self._cache.read(
+            self.files.body, ids, positions, _TAPS
         )
-        self._cache.array[..., last, :] = kept  # Looking must not change any later pick.
-        added = np.stack([attention[:, 0], feed_forward[:, 0]], axis=1)
-        states = np.cumsum([embedding[0, 0], *added.reshape(-1, self.shape.hidden)], axis=0)
-        return Trace(states[::2], added[:, 0], added[:, 1], weights[:, :, 0, : last + 1])
+        by_head = shape.layers, shape.heads
+        weights = weights.reshape(*by_head, len(positions), -1)
+        traces = []
+        for row, position in enumerate(positions):
+            added = np.stack([attention[:, row], feed_forward[-1][:, row]], axis=1)
+            states = np.cumsum([embeddings[0, row], *added.reshape(-1, shape.hidden)], axis=0)
+            parts = (
+                states[::2],
+                queries[:, row].reshape(*by_head, -1),
+                weights[:, :, row, : position + 1],
+                mixes[:, row].reshape(*by_head, -1),
+                *(each[:, row] for each in (attention, *feed_forward)),
+            )
+            traces.append(Trace(*(part.copy() for part in parts)))
+        return traces
+
+    def cached(self, tokens: Context, positions: Ids) -> tuple[Floats, Floats]:
+        """The keys and the values that each head sees at its [layers, heads, count] positions."""
+        self._hold(tokens, len(tokens))
+        shape = self.shape
+        layers = 2 * np.arange(shape.layers)[:, None, None]
+        shared = np.arange(shape.heads)[:, None] // (shape.heads // shape.key_value_heads)
+        array = self._cache.array[:, 0]
+        return array[layers, shared, positions], array[layers + 1, shared, positions]
 
     def _hold(self, tokens: Context, room: int) -> None:
         start = shared_length(self.held, tokens)
@@ -104,7 +143,7 @@ class GraphEngine(Engine):
             self._cache.array[..., start, :], self._states[start] = spare
             start += 1
         if start < len(tokens):
-            (states,) = self._cache.run(self.files.body, [tokens[start:]], start, "states")
+            states = self._cache.write(self.files.body, [tokens[start:]], start)
             self._states[start : len(tokens)] = states[0]
         self.positions_computed += len(tokens) - len(self.held)
         if start == len(tokens) - 1:

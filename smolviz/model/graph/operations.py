@@ -3,7 +3,7 @@
 A value is the name of an ONNX tensor of shape [rows, tokens, width].
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -12,6 +12,8 @@ import numpy as np
 from smolviz.errors import SmolvizError
 from smolviz.model.config import Shape
 from smolviz.model.files.checkpoint import Checkpoint
+from smolviz.model.graph.attention import attention
+from smolviz.model.graph.weights import Index
 from smolviz.model.graph.writer import GraphWriter
 from smolviz.model.progress import Progress, Report
 from smolviz.sampling.prediction import Floats
@@ -26,8 +28,9 @@ class Graph:
         self, shape: Shape, checkpoint: Checkpoint, writer: GraphWriter, report: Report
     ) -> None:
         self.shape = shape
-        self.weight_counts: Counter[str] = Counter()
-        self.token_table = ""
+        self.index = Index(Counter(), {}, defaultdict(list))
+        self._token_table = ""
+        self._matrix_inputs: list[str] = []  # in the part that is being written
         self._checkpoint = checkpoint
         self._writer = writer
         self._report = report
@@ -45,12 +48,12 @@ class Graph:
     def embed_tokens(self, name: str) -> str:
         # A tied table is stored once, under either of its names.
         stored = f"{name}.weight" if f"{name}.weight" in self._checkpoint else "lm_head.weight"
-        self.token_table = self._weight(stored, self.shape.vocabulary, self.shape.hidden)
-        return self._writer.node("Gather", self.token_table, "tokens")
+        self._token_table = self._weight(stored, self.shape.vocabulary, self.shape.hidden)
+        return self._writer.node("Gather", self._table("tokens", self._token_table), "tokens")
 
     def embed_positions(self, name: str) -> str:
         table = self._weight(f"{name}.weight", self.shape.context, self.shape.hidden)
-        return self._writer.node("Gather", table, "positions")
+        return self._writer.node("Gather", self._table("positions", table), "positions")
 
     def layers(self, embedding: str) -> Iterator[int]:
         self._writer.tap("embedding", embedding)
@@ -62,13 +65,18 @@ class Graph:
     @contextmanager
     def part(self, name: str) -> Iterator[None]:
         """Name the nodes made inside, and count their weights, as this part of the layer."""
-        self._part = name
+        self._part, self._matrix_inputs = name, []
+        self.index.matrices[name].append([])
         self._writer.scope = f"{self._layer}/{name}"
         yield
         self._part = "embeddings"
 
     def add_to_state(self, state: str, addition: str) -> str:
-        self._writer.tap(self._part, addition)
+        first, *_, last = self._matrix_inputs
+        if self._part == "feed-forward":
+            self._writer.tap("feed-forward input", first)
+        self._writer.tap(f"{self._part} inner", last)
+        self._writer.tap(f"{self._part} added", addition)
         return self.add(state, addition)
 
     def start_output(self, state: str) -> str:
@@ -76,12 +84,12 @@ class Graph:
         return self._writer.start_head(state)
 
     def score(self, state: str, embedding: str, tied: bool) -> None:
-        table = self.token_table
+        table = self._token_table
         if not tied or (table != "lm_head.weight" and self._differs_from_output_table(table)):
             self._read(f"{embedding}.weight", count=False)  # An untied model must have both.
             table = self._weight("lm_head.weight", self.shape.vocabulary, self.shape.hidden)
-        self._writer.node("Gemm", state, table, transB=1)
-        self._writer.finish_head()
+        self._writer.node("Gemm", state, self._table("output", table), transB=1)
+        self._writer.finish_head(state)
 
     def _differs_from_output_table(self, table: str) -> bool:
         """Like transformers, trust two different stored tables over a config that ties them."""
@@ -111,18 +119,20 @@ class Graph:
         matrices = [each if inputs_first else each.T for each in matrices]
         matrix = np.hstack(matrices)
         _check(names[0], matrix, (len(matrix), width))
-        value = self._writer.node("MatMul", value, self._writer.weight(names[0], matrix))
-        if not bias or not any(f"{name}.bias" in self._checkpoint for name in names):
-            return value
-        # As in transformers, a bias that is called for but not stored is zero.
-        biases = np.hstack(
-            [
+        self._matrix_inputs.append(value)
+        writer, bias_name = self._writer, f"{names[0]}.bias"
+        value = writer.node("MatMul", value, writer.weight(names[0], matrix))
+        if bias and any(f"{name}.bias" in self._checkpoint for name in names):
+            # As in transformers, a bias that is called for but not stored is zero.
+            biases = [
                 self._read(f"{name}.bias") if f"{name}.bias" in self._checkpoint else 0 * each[0]
                 for name, each in zip(names, matrices, strict=True)
             ]
-        )
-        _check(f"{names[0]}.bias", biases, (width,))
-        return self.add(value, self._writer.weight(f"{names[0]}.bias", biases))
+            joined = _check(bias_name, np.hstack(biases), (width,))
+            value = self.add(value, writer.weight(bias_name, joined))
+        stored = writer.stored[names[0]], writer.stored.get(bias_name)
+        self.index.matrices[self._part][-1].append(stored)
+        return value
 
     def rms_norm(self, value: str, name: str, epsilon: float, width: int = 0) -> str:
         scale = self._weight(f"{name}.weight", width or self.shape.hidden)
@@ -138,8 +148,8 @@ class Graph:
     def rotation(self, speeds: Floats) -> Rotation:
         angles = np.outer(np.arange(self.shape.context, dtype=np.float32), speeds).astype(float)
         return (
-            self._writer.weight("cosines", np.cos(angles)),
-            self._writer.weight("sines", np.sin(angles)),
+            self._table("cosines", self._writer.weight("cosines", np.cos(angles))),
+            self._table("sines", self._writer.weight("sines", np.sin(angles))),
         )
 
     def normalise_heads(self, packed: str, query_norm: str, key_norm: str, epsilon: float) -> str:
@@ -166,15 +176,19 @@ class Graph:
                 for heads in (query, key)
             ]
             packed, rotation = writer.node("Concat", *turned, value, axis=-1), None
-        return writer.attention(packed, self._layer, rotation or ())
+        return attention(writer, self.shape, packed, self._layer, rotation or ())
 
     # Weights
 
     def _read(self, name: str, count: bool = True) -> Floats:
         array = self._checkpoint.read(name)
         if count:
-            self.weight_counts["norms" if _is_norm(name) else self._part] += array.size
+            self.index.counts["norms" if _is_norm(name) else self._part] += array.size
         return array
+
+    def _table(self, purpose: str, name: str) -> str:
+        self.index.tables[purpose] = self._writer.stored[name]
+        return name
 
     def _weight(self, name: str, *shape: int) -> str:
         return self._writer.weight(name, _check(name, self._read(name), shape))

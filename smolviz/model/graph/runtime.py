@@ -15,16 +15,16 @@ onnxruntime.set_default_logger_severity(4)  # Its failures reach us as exception
 Session = Any
 
 
-def open_session(path: Path, *, optimise: bool = False, repack: bool = True) -> Session:
-    """`repack` copies the weights into the fastest layout; without it they stay in the file."""
+def open_session(path: Path, *, optimise: bool = False) -> Session:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.enable_mem_pattern = False  # Every pass has a new length, so no plan is ever reused.
     if not optimise:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        # In the order written. The default leaves the taps to the end, holding all that they read.
+        options.execution_order = onnxruntime.ExecutionOrder.PRIORITY_BASED
     # Threads spin within a pass, for speed, and sleep between passes.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    options.add_session_config_entry("session.disable_prepacking", str(int(not repack)))
     try:
         return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # Its errors have no common base.

@@ -1,10 +1,14 @@
 """Text to token ids, and ids back to bytes."""
 
 import re
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
+import msgspec
+
 from smolviz.errors import SmolvizError
+from smolviz.files import stamp_of
 from smolviz.model.config import Config
 from smolviz.model.text.pipeline import read_pipeline
 from smolviz.model.text.settings import TokenizerSettings
@@ -20,10 +24,19 @@ _BYTE_OF = {character: bytes([byte]) for byte, character in _CHARACTER_OF.items(
 _BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
 
 
+class _Rules(msgspec.Struct):
+    merges: list[str | tuple[str, str]] | None = None  # Older files join a pair with a space.
+
+
+class _File(msgspec.Struct):
+    model: _Rules
+
+
 class Tokenizer(Vocabulary):
     """A whole vocabulary, which can also cut text into its tokens."""
 
     def __init__(self, path: Path, config: Config | None = None) -> None:
+        self._path, self._stamp = path, stamp_of(path)
         self.settings = TokenizerSettings(path.parent, config or {})
         pipeline = read_pipeline(path, self.settings)
         self._compiled, self._byte_level, self.start, self.named_tokens = pipeline
@@ -99,12 +112,32 @@ class Tokenizer(Vocabulary):
                 return token
         return None
 
+    def is_added(self, token: int) -> bool:
+        return token in self._added
+
+    @cached_property
+    def merge_rules(self) -> dict[tuple[str, ...], int]:
+        """Each pair's place in the list. The library does not give them out."""
+        if stamp_of(self._path) != self._stamp:
+            raise SmolvizError("The tokenizer's file has changed. Choose the model again.")
+        merges = msgspec.json.decode(self._path.read_bytes(), type=_File).model.merges
+        if merges is None:
+            raise SmolvizError("This tokenizer picks whole pieces from its list, with no merges.")
+        pairs = (tuple(each.split(" ")) if isinstance(each, str) else each for each in merges)
+        return {pair: rank for rank, pair in enumerate(pairs)}
+
+    def first_pieces(self, token: int) -> list[str]:
+        """The bytes or characters that merging starts from, as the rules spell them."""
+        spelled = self._compiled.id_to_token(token) or ""
+        is_byte = not self._byte_level and _BYTE_TOKEN.fullmatch(spelled)
+        return [spelled] if is_byte or not spelled else list(spelled)
+
     def piece(self, token: int) -> Piece:
         if token not in self.pieces:
-            self.pieces[token] = Piece(self._bytes_of(self._compiled.id_to_token(token) or ""))
+            self.pieces[token] = Piece(self.bytes_of(self._compiled.id_to_token(token) or ""))
         return self.pieces[token]
 
-    def _bytes_of(self, spelled: str) -> bytes:
+    def bytes_of(self, spelled: str) -> bytes:
         if self._byte_level:
             return b"".join(_BYTE_OF.get(character, character.encode()) for character in spelled)
         if byte := _BYTE_TOKEN.fullmatch(spelled):

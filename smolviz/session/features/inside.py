@@ -1,101 +1,166 @@
 """What the Inside tab shows. Nothing is computed while the tab is hidden."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from smolviz.analysis.trace import (
-    Embedding,
-    Timing,
-    embedding,
-    lens,
-    require_inspectable,
-    time_cache,
-)
-from smolviz.errors import SmolvizError
-from smolviz.model.engines.engine import Context, Engine
-from smolviz.sampling.prediction import Floats, Prediction
+from smolviz.analysis.find import Found, find_tokens
+from smolviz.analysis.inside.cost import Timing, kept, time_cache
+from smolviz.analysis.inside.diagram import MOST_ROWS, Diagram, diagram
+from smolviz.analysis.inside.embedding import drift, neighbours
+from smolviz.analysis.inside.layer import activity, layer_detail
+from smolviz.analysis.inside.lens import favourites, lens
+from smolviz.analysis.inside.merges import replay
+from smolviz.analysis.inside.tracer import Tracer
+from smolviz.analysis.predictor import Predictor, distribution_of
+from smolviz.model.engines.engine import Context
+from smolviz.sampling.draw import draw
 from smolviz.session.events import Change
 from smolviz.session.session import Session
-from smolviz.session.view import InsidePage, View
-
-if TYPE_CHECKING:
-    from smolviz.model.engines.graph_engine import Trace
-
-_NEIGHBOURS = 10
-
-
-@dataclass
-class Findings:
-    """Only the part that one page needs is filled in."""
-
-    page: InsidePage
-    context: Context
-    problem: str = ""
-    weights: dict[str, int] | None = None
-    embedding: Embedding | None = None
-    trace: "Trace | None" = None
-    lens: list[Prediction] | None = None
-
-
-def _examine(engine: Engine, context: Context, page: InsidePage) -> Iterator[Findings | None]:
-
-    findings = Findings(page, context)
-    try:
-        graph = require_inspectable(engine)
-        if page == "weights":
-            findings.weights = graph.files.weight_counts
-        elif page == "embedding":
-            findings.embedding = embedding(graph, context[-1], _NEIGHBOURS)
-        else:
-            yield from (None for _ in engine.read(context))
-            if page == "lens":
-                findings.lens = lens(graph, context)
-            else:
-                findings.trace = graph.trace(context)
-    except SmolvizError as error:
-        findings.problem = str(error)
-    yield findings
-
-
-def attention_shares(trace: "Trace", view: View) -> Floats:
-    """How much of each token is read, by the layer and head on view."""
-    layers, heads, _ = trace.attention.shape
-    weights = trace.attention
-    if 0 < view.layer <= layers:
-        weights = weights[view.layer - 1 : view.layer]
-    if 0 < view.head <= heads:
-        weights = weights[:, view.head - 1 : view.head]
-    shares: Floats = weights.mean(axis=(0, 1), dtype=np.float64)
-    if view.skip_first and len(shares) > 1:
-        shares[0] = 0
-        shares /= max(shares.sum(), 1e-300)
-    return shares
+from smolviz.session.threads.inquiry import Inquiry
 
 
 class Inside:
-    """Asks the worker for what the open page needs about the token in focus."""
+    """The diagram of the token in focus, and what the open page needs besides."""
 
     def __init__(self, session: Session) -> None:
-        self.findings: Findings | None = None
+        self.overview: Inquiry[Diagram] = Inquiry(session.worker, "diagram", self._ask)
+        self.detail: Inquiry[Any] = Inquiry(session.worker, "detail", self._announce)
+        self.sweep: Inquiry[Any] = Inquiry(session.worker, "sweep", self._announce)
         self.timing: Timing | None = None
         self.is_timing = False
         self._session = session
-        self._asked: object = None
+        self._predictor: Predictor | None = None
+        self._tracer: Tracer | None = None
+        self._asked: Context = ()
         session.listen(Change.SELECTION | Change.VIEW, self._ask)
         session.listen(Change.TEXT, self._drop_timing)
 
     @property
-    def context(self) -> Context:
-        return self._session.history.context[: self._session.focus + 1]
+    def diagram(self) -> Diagram | None:
+        """It may be a few tokens behind the text. All that is drawn comes from it, and agrees."""
+        return self.overview.result
 
-    @property
-    def current(self) -> Findings | None:
-        """The findings, if they are about the token in focus."""
-        findings = self.findings
-        return findings if findings and findings.context == self.context else None
+    # What is looked at. Layers and heads count from 0 here.
+
+    def text(self, shown: Diagram) -> Context:
+        """The diagram's tokens, and any that follow the selected one."""
+        whole = self._session.history.context
+        follows = (
+            self._session.selected is not None and whole[: len(shown.context)] == shown.context
+        )
+        return whole if follows else shown.context
+
+    def layer(self, shown: Diagram) -> int:
+        chosen = self._session.view.layer
+        return chosen - 1 if 0 < chosen <= shown.weights.shape.layers else shown.busiest_layer
+
+    def head(self, shown: Diagram) -> int:
+        chosen = self._session.view.head
+        if 0 < chosen <= shown.weights.shape.heads:
+            return chosen - 1
+        return shown.brought.heads[self.layer(shown)]
+
+    def source(self, shown: Diagram) -> int:
+        chosen = self._session.view.source
+        if chosen is not None and chosen <= shown.position:
+            return chosen
+        return shown.strongest_source(shown.busiest_layer)
+
+    def neuron(self, shown: Diagram) -> int:
+        chosen, neurons = self._session.view.neuron, shown.trace.neurons[self.layer(shown)]
+        return (
+            chosen
+            if chosen is not None and chosen < len(neurons)
+            else int(np.abs(neurons).argmax())
+        )
+
+    def followed(self, shown: Diagram) -> int:
+        """The token that was last pinned or found, or else the model's favourite."""
+        return (int(shown.cached.prediction.top(1)[0]), *self._session.watched)[-1]
+
+    def next_token(self, shown: Diagram) -> tuple[int, bool]:
+        """The token after the diagram's, and whether it is one that Step has yet to add."""
+        session, length = self._session, len(shown.context)
+        whole = session.history.context
+        if len(whole) > length and whole[:length] == shown.context:
+            return whole[length], False
+        distribution = distribution_of(shown.cached, session.settings)
+        return draw(distribution, len(session.history.steps), keep=1).token, True
+
+    def find(self, typed: str) -> Found:
+        predictor = self._predictor
+        return find_tokens(predictor.model.tokenizer, typed) if predictor and typed else Found([])
+
+    def choose_layer(self, layer: int) -> None:
+        """One layer's heads and neurons have nothing to do with another's."""
+        self._session.change_view(layer=layer + 1, head=0, neuron=None)
+
+    def choose_head(self, layer: int, head: int) -> None:
+        self._session.change_view(layer=layer + 1, head=head + 1)
+
+    def follow(self, token: int) -> None:
+        """Pin it last, or unpin it if it is last already."""
+        pinned = self._session.pinned
+        others = [each for each in pinned if each != token]
+        self._session.change_view(find="")
+        self._session.pin(others if pinned[-1:] == (token,) else [*others, token])
+
+    # Asking the worker
+
+    def _ask(self) -> None:
+        session = self._session
+        context = session.history.context[: session.focus + 1]
+        predictor = session.predictor if session.view.tab == "inside" and context else None
+        if predictor is not self._predictor:
+            self._predictor = predictor
+            self._tracer = Tracer(predictor.model.engine) if predictor else None
+            for inquiry in (self.overview, self.detail, self.sweep):
+                inquiry.ask(None)
+        elif not predictor:
+            return
+        if predictor and self._tracer:
+            # While the text grows each diagram is finished first, or none ever would be.
+            has_grown = session.selected is None and context[: len(self._asked)] == self._asked
+            if not (has_grown and self.overview.running):
+                self._asked = context
+                self.overview.ask(partial(diagram, predictor, self._tracer, context), keep=True)
+            self._ask_for_page(predictor, self._tracer)
+        self._announce()
+
+    def _ask_for_page(self, predictor: Predictor, tracer: Tracer) -> None:
+        session, view, shown = self._session, self._session.view, self.diagram
+        page, model = view.inside, predictor.model
+        detail: partial[Any] | None = None
+        sweep: partial[Any] | None = None
+        if page == "tokens":
+            detail = partial(replay, model.tokenizer, session.history.context, session.focus)
+        elif page == "drift":
+            detail = partial(drift, tracer, model, (view.first_text, view.second_text))
+        elif shown and page == "embedding":
+            detail = partial(
+                neighbours, tracer, (*self.find(view.embed).tokens, shown.context[-1])[0]
+            )
+        elif shown and page in ("layers", "attention", "neurons"):
+            detail = partial(layer_detail, tracer, shown.context, self.layer(shown))
+            if page == "neurons":
+                sweep = partial(activity, tracer, self.text(shown), self.layer(shown))
+        elif shown and page == "lens":
+            detail = partial(lens, tracer, shown.context)
+        elif shown and page == "positions":
+            text = self.text(shown)
+            end = min(len(text), max(MOST_ROWS, shown.position + MOST_ROWS // 2))
+            sweep = partial(favourites, tracer, text, range(end)[-MOST_ROWS:])
+        elif shown and page == "cost":
+            detail = partial(kept, tracer, shown.context)
+        self.detail.ask(detail, keep=page in ("tokens", "drift", "embedding", "lens", "cost"))
+        self.sweep.ask(sweep)
+
+    def _announce(self) -> None:
+        self._session.emit(Change.INSIDE)
+
+    # Timing the cache
 
     def time_cache(self) -> None:
         session = self._session
@@ -103,28 +168,7 @@ class Inside:
             self.timing, self.is_timing = None, True
             job = time_cache(session.predictor.model.engine, session.history.context)
             session.worker.submit("timing", job, self._timed, self._timing_ended)
-            session.emit(Change.INSIDE)
-
-    def _ask(self) -> None:
-        session, view = self._session, self._session.view
-        predictor = session.predictor if view.tab == "inside" and view.inside != "cost" else None
-        wanted = (predictor.model.revision, view.inside, self.context) if predictor else None
-        if wanted == self._asked:
-            return
-        if not (wanted and isinstance(self._asked, tuple) and wanted[:2] == self._asked[:2]):
-            self.findings = None
-            session.emit(Change.INSIDE)
-        self._asked = wanted
-        if predictor and self.context:
-            job = _examine(predictor.model.engine, self.context, view.inside)
-            session.worker.submit("inside", job, self._found)
-        else:
-            self.findings = None
-            session.worker.cancel("inside")
-
-    def _found(self, findings: Findings) -> None:
-        self.findings = findings
-        self._session.emit(Change.INSIDE)
+            self._announce()
 
     def _timed(self, item: object) -> None:
         if isinstance(item, Timing):
@@ -132,7 +176,7 @@ class Inside:
 
     def _timing_ended(self) -> None:
         self.is_timing = False
-        self._session.emit(Change.INSIDE)
+        self._announce()
 
     def _drop_timing(self) -> None:
         self._session.worker.cancel("timing")

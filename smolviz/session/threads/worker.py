@@ -12,14 +12,16 @@ from smolviz.session.threads.mailbox import Mailbox
 
 # Most urgent first. A job yields after each pass, so an urgent one waits for one pass at most.
 Channel = Literal[
-    "inside",
     "next",
     "selected",
+    "detail",
+    "diagram",
     "compare",
     "freeing",
     "play",
     "ahead",
     "timing",
+    "sweep",
     "runs",
     "continuations",
     "hover",

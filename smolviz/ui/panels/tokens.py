@@ -8,16 +8,14 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
 from smolviz.formatting import counted, percent
-from smolviz.sampling.prediction import Floats
 from smolviz.session.events import Change
-from smolviz.session.features.inside import attention_shares
 from smolviz.session.view import Colouring
 from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.figures import caption, figure
 from smolviz.ui.panels.panel import Panel
 from smolviz.ui.panels.prompt import PromptPanel
 from smolviz.ui.shield import shielded
-from smolviz.ui.theme.colours import blend, heat, ink_on
+from smolviz.ui.theme.colours import heat, ink_on
 from smolviz.ui.theme.theme import Theme
 from smolviz.ui.widgets.chips import Chips, ChipStyle
 from smolviz.ui.widgets.layouts import Part, column, row
@@ -53,19 +51,22 @@ class _Legend(QWidget):
 class TokensPanel(Panel):
     """The chips, coloured for the tab that they are in, and perhaps the prompt's editor."""
 
-    follows = (
-        Change.TEXT | Change.SELECTION | Change.SCORES | Change.VIEW | Change.PLAYER | Change.INSIDE
-    )
+    follows = Change.TEXT | Change.SELECTION | Change.SCORES | Change.VIEW | Change.PLAYER
 
-    def __init__(self, context: PanelContext, *, with_prompt: bool = False, rows: int = 0) -> None:
+    def __init__(
+        self,
+        context: PanelContext,
+        *,
+        with_prompt: bool = False,
+        rows: int = 0,
+        framed: bool = True,
+    ) -> None:
         """`rows` are wanted beyond the usual, where the chips are what the tab is about."""
         super().__init__(context)
-        self.setObjectName("card")
+        self.setObjectName("card" if framed else "")
         theme, session = self.theme, self.session
         self._extra_rows = rows
         self._colouring: Colouring = "plain"
-        self._attention: Floats | None = None
-        self._strongest = 1.0
         self._shown_selection: int | None = None
         self._count = Caption(theme)
         self._legend = _Legend(theme)
@@ -85,7 +86,9 @@ class TokensPanel(Panel):
         if with_prompt and not context.presenting:
             editor = PromptPanel(context)
             parts.insert(0, row(theme, label("Prompt", "title"), (editor, 1), gap=10))
-        self.setLayout(column(theme, *parts, gap=3, margins=(12, 7, 8, 2)))
+        self.setLayout(
+            column(theme, *parts, gap=3, margins=(12, 7, 8, 2) if framed else (0, 0, 0, 0))
+        )
 
     def _select(self, position: int) -> None:
         self.bench.player.pause()
@@ -99,8 +102,6 @@ class TokensPanel(Panel):
 
     def _captions(self) -> list[str]:
         text, about = caption(self.session)
-        if self._attention is not None:
-            return [text, f"{about} · colour: attention"]
         plain = self._colouring == "plain"
         return [text, about if plain else f"{about} · colour and number: {self._colouring} in bits"]
 
@@ -108,12 +109,7 @@ class TokensPanel(Panel):
         session, history, view = self.session, self.session.history, self.session.view
         in_surprise = view.tab == "surprise" and view.colour == "plain"
         self._colouring = "surprisal" if in_surprise else view.colour
-        findings = self.bench.inside.current
-        self._attention = None
-        if findings and findings.trace and findings.page == "attention":
-            self._attention = attention_shares(findings.trace, view)
-            self._strongest = float(self._attention.max()) or 1
-        self._legend.setVisible(self._colouring != "plain" and self._attention is None)
+        self._legend.setVisible(self._colouring != "plain")
         if self._legend.colouring != self._colouring:
             self._legend.colouring = self._colouring
             self._legend.update()
@@ -139,7 +135,6 @@ class TokensPanel(Panel):
             self._count.say(f"{count}. {news}".lstrip(". "), news, colour=self.theme.second)
             return
         number = "id" if self._colouring == "plain" else f"{self._colouring} in bits"
-        number = number if self._attention is None else "share of the attention"
         keys = [
             f"Each chip is a token. The number under it is its {number}. A dot (·) is a space.",
             f"Under each is its {number}. A dot (·) is a space.",
@@ -154,22 +149,12 @@ class TokensPanel(Panel):
         theme, session = self.theme, self.session
         step = session.history.step_at(position)
         in_focus = position == session.focus
-        lit = in_focus and (
-            step is not None or session.selected is not None or session.view.tab == "inside"
-        )
+        is_inside = session.view.tab == "inside"  # There, red is the pick and blue is attention.
+        lit = in_focus and (step is not None or session.selected is not None or is_inside)
         forced = bool(step and step.pick.forced)
         fill = theme.pick_soft if lit else theme.accent_soft if step else theme.chip
-        ink, note = theme.ink, ""
-        if self._attention is not None:
-            share = float(self._attention[position]) if position < len(self._attention) else None
-            fill = (
-                theme.card
-                if share is None
-                else blend(theme.chip, theme.accent, share / self._strongest)
-            )
-            ink = theme.faint if share is None else ink_on(fill)
-            note = " " if share is None else f"{share:.0%}"
-        elif self._colouring != "plain":
+        fill, ink, note = theme.chip if is_inside else fill, theme.ink, ""
+        if self._colouring != "plain":
             note = "–"
             if score := session.history.score_at(position):
                 bits = (
@@ -179,7 +164,7 @@ class TokensPanel(Panel):
                 ink = ink_on(fill)
         elif forced:
             note = "forced"
-        highlight = theme.pick if self._colouring == "plain" else theme.ink
+        highlight = theme.pick if self._colouring == "plain" and not is_inside else theme.ink
         return ChipStyle(
             fill, ink, note, highlight if lit else theme.accent if forced else None, forced
         )

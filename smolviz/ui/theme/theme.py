@@ -49,6 +49,8 @@ class Theme:
         self.pick = QColor(colours["pick"])
         self.pick_soft = QColor(colours["pick_soft"])
         self.second = QColor(colours["second"])
+        self.positive = QColor(colours["positive"])
+        self.negative = QColor(colours["negative"])
         self._faces: dict[tuple[float, bool, bool], Typeface] = {}
 
     def px(self, size: float) -> int:

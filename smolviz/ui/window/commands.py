@@ -161,7 +161,7 @@ class Commands:
         ]
 
     def _generate(self) -> list[Entry]:
-        session, player = self._bench.session, self._bench.player
+        session, player, walk = self._bench.session, self._bench.player, self._bench.walk
 
         def can_step() -> object:
             return player.can_step
@@ -175,7 +175,7 @@ class Commands:
                 "step",
                 "&Step",
                 "Draw one token and add it to the text.",
-                player.step,
+                walk.step,
                 step_keys,
                 can_step,
             ),
@@ -186,9 +186,9 @@ class Commands:
                 "back",
                 "&Back",
                 "Go back one token.",
-                player.back,
+                walk.back,
                 ("Left", "PgUp"),
-                lambda: has_steps() or player.waiting,
+                lambda: has_steps() or player.waiting or walk.number > 1,
             ),
             Command(
                 "reroll",
@@ -205,6 +205,15 @@ class Commands:
                 player.reset,
                 ("Ctrl+0",),
                 has_steps,
+            ),
+            Command(
+                "walk",
+                "&Walk through the model",
+                "Let Step and Back take one token through Inside, a stage at a time.",
+                walk.toggle,
+                ("F5",),
+                can_step,
+                lambda: bool(walk.stage),
             ),
             None,
             Command(
@@ -265,6 +274,13 @@ class Commands:
                 lambda: session.change_view(guess_first=not session.view.guess_first),
                 ("Ctrl+G",),
                 checked=lambda: session.view.guess_first,
+            ),
+            Command(
+                "animate",
+                "&Animate steps in Inside",
+                "Show each new token on its way through the diagram.",
+                self._toggle_animation,
+                checked=lambda: self._bench.preferences.animate,
             ),
             Command(
                 "present",
@@ -333,6 +349,10 @@ class Commands:
             None,
             Command("about", "&About smolviz", "The version and the licences.", self._show_about),
         ]
+
+    def _toggle_animation(self) -> None:
+        self._bench.preferences.animate ^= True
+        self._bench.save_preferences()
 
     def _choose_model(self) -> None:
         session = self._bench.session

@@ -89,7 +89,7 @@ class Toolbar(Panel):
 
     def redraw(self) -> None:
         theme, session, player = self.theme, self.session, self.bench.player
-        self._step.say("Reveal" if session.hidden else "Step")
+        self._step.say("Go on" if self.bench.walk.stage else "Reveal" if session.hidden else "Step")
         if player.playing != self._shown_playing:
             self._shown_playing = player.playing
             self._play.say("Pause" if player.playing else "Play")

@@ -98,7 +98,9 @@ class Window(QMainWindow):
     # Events
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape and self.context.filling.on:
+        if event.key() == Qt.Key.Key_Escape and self.bench.walk.stage:
+            self.bench.walk.end()
+        elif event.key() == Qt.Key.Key_Escape and self.context.filling.on:
             self.context.filling.stop()
         elif event.key() == Qt.Key.Key_Escape and self.display.presenting:
             self._menus.actions["present"].trigger()

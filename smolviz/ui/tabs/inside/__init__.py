@@ -1,53 +1,81 @@
-"""The Inside tab: the path that a token takes, one idea at a time."""
+"""The Inside tab: one diagram of the whole model, over the stage that is open."""
 
 from smolviz.session.events import Change
 from smolviz.session.view import InsidePage
 from smolviz.ui.context import PanelContext
-from smolviz.ui.panels.pages import Page, Pages
+from smolviz.ui.panels.pages import Pages
 from smolviz.ui.panels.panel import TabPanel
 from smolviz.ui.panels.panes import Panes
-from smolviz.ui.panels.tokens import TokensPanel
-from smolviz.ui.tabs.inside.attention import AttentionPanel
-from smolviz.ui.tabs.inside.cost import CostPanel
-from smolviz.ui.tabs.inside.embedding import EmbeddingPanel
-from smolviz.ui.tabs.inside.layers import LayersPanel
-from smolviz.ui.tabs.inside.lens import LensPanel
-from smolviz.ui.tabs.inside.weights import WeightsPanel
-from smolviz.ui.widgets.buttons import Choices
-from smolviz.ui.widgets.layouts import card, column, row
+from smolviz.ui.tabs.inside.layer.attention import AttentionPanel
+from smolviz.ui.tabs.inside.layer.feed_forward import FeedForwardPanel
+from smolviz.ui.tabs.inside.layer.heads import HeadsPanel
+from smolviz.ui.tabs.inside.layer.position import PositionPanel
+from smolviz.ui.tabs.inside.layer.whole import WholeLayerPanel
+from smolviz.ui.tabs.inside.overview import OverviewPanel
+from smolviz.ui.tabs.inside.overview.headings import STAGE_PAGES
+from smolviz.ui.tabs.inside.page import StagePanel
+from smolviz.ui.tabs.inside.stages.cost import CostPanel
+from smolviz.ui.tabs.inside.stages.drift import DriftPanel
+from smolviz.ui.tabs.inside.stages.embedding import EmbeddingPanel
+from smolviz.ui.tabs.inside.stages.lens import LensPanel
+from smolviz.ui.tabs.inside.stages.positions import PositionsPanel
+from smolviz.ui.tabs.inside.stages.scores import ScoresPanel
+from smolviz.ui.tabs.inside.stages.tokens import TokenisingPanel
+from smolviz.ui.tabs.inside.stages.weights import WeightsPanel
+from smolviz.ui.tabs.inside.walk import WalkPanel
+from smolviz.ui.widgets.buttons import Button, Choices
+from smolviz.ui.widgets.layouts import column, framed, row
 
-_PAGES: dict[InsidePage, Page] = {
-    "weights": Page("Weights", "What the model's file holds.", WeightsPanel),
-    "embedding": Page("Embedding", "The numbers that a token starts as.", EmbeddingPanel),
-    "layers": Page("Layers", "How those numbers change, layer by layer.", LayersPanel),
-    "attention": Page("Attention", "Which earlier tokens this one reads.", AttentionPanel),
-    "lens": Page("Prediction", "The prediction after each layer (the logit lens).", LensPanel),
-    "cost": Page("Cost", "What the cache saves.", CostPanel),
+_PAGES: dict[InsidePage, type[StagePanel]] = {
+    "tokens": TokenisingPanel,
+    "embedding": EmbeddingPanel,
+    "drift": DriftPanel,
+    "layers": WholeLayerPanel,
+    "attention": AttentionPanel,
+    "heads": HeadsPanel,
+    "position": PositionPanel,
+    "neurons": FeedForwardPanel,
+    "scores": ScoresPanel,
+    "lens": LensPanel,
+    "positions": PositionsPanel,
+    "weights": WeightsPanel,
+    "cost": CostPanel,
 }
 
 
 class InsideTab(TabPanel):
-    """The chips, which choose a token, over one page about it."""
+    """The overview, the buttons for the open stage's pages, and one page."""
 
     title = "Inside"
     tip = "Follow one token through the model."
-    follows = Change.VIEW
+    follows = Change.VIEW | Change.PLAYER
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
         theme, change = self.theme, self.session.change_view
         self._choices = Choices(
-            (page[:2] for page in _PAGES.values()), lambda index: change(inside=list(_PAGES)[index])
+            ((page.name, page.tip) for page in _PAGES.values()),
+            lambda index: change(inside=list(_PAGES)[index]),
         )
-        self._pages = Pages(context)
-        pages = card(theme, row(theme, *self._choices.buttons, None, gap=2), (self._pages, 1))
-        tokens = TokensPanel(context, rows=2)
-        self.setLayout(column(theme, Panes(context, "inside", tokens, (pages, 1), vertical=True)))
+        *staged, weights, cost = self._choices.buttons
+        walk = Button.of(context.actions["walk"], "Walk through", "offer")
+        self._buttons = framed(row(theme, *staged, None, weights, cost, walk, gap=2))
+        self._walk, self._pages = WalkPanel(context), Pages(context)
+        self._pages.setMinimumHeight(theme.px(156))
+        parts = self._buttons, self._walk, (self._pages, 1)
+        stage = framed(column(theme, *parts, gap=1, margins=(10, 4, 10, 5)), "card")
+        panes = Panes(context, "diagram", (OverviewPanel(context), 43), (stage, 57), vertical=True)
+        self.setLayout(column(theme, panes))
 
     def redraw(self) -> None:
-        current = self.session.view.inside
+        current, is_walking = self.session.view.inside, bool(self.bench.walk.stage)
+        siblings = next((pages for pages in STAGE_PAGES if current in pages), ())
+        for page, button in zip(_PAGES, self._choices.buttons, strict=True):
+            button.setVisible(page in (*siblings, "weights", "cost"))
         self._choices.show_chosen(list(_PAGES).index(current))
-        self._pages.turn_to(_PAGES[current].make)
+        self._buttons.setVisible(not is_walking)
+        self._walk.setVisible(is_walking)
+        self._pages.turn_to(_PAGES[current])
 
 
 TAB = InsideTab

@@ -1,51 +1,114 @@
-"""What the pages of the Inside tab share: a heading, a sentence, and the findings or why none."""
+"""What the pages under the overview share: a heading, perhaps controls, and a drawing."""
 
 from typing import ClassVar
 
-from PySide6.QtWidgets import QLayout
+from PySide6.QtWidgets import QWidget
 
 from smolviz.session.events import Change
-from smolviz.session.features.inside import Findings
-from smolviz.session.view import InsidePage
+from smolviz.ui.charts.box import Box
+from smolviz.ui.charts.canvas import Canvas
+from smolviz.ui.charts.drawing import Drawing
 from smolviz.ui.context import PanelContext
-from smolviz.ui.panels.figures import caption
+from smolviz.ui.panels.figures import caption, figure
 from smolviz.ui.panels.panel import Panel
-from smolviz.ui.widgets.layouts import column, framed
-from smolviz.ui.widgets.text import Caption, label
+from smolviz.ui.tabs.inside.scene import Scene
+from smolviz.ui.widgets.buttons import Button
+from smolviz.ui.widgets.layouts import Part, column, row
+from smolviz.ui.widgets.text import described
+
+Heading = tuple[str, ...]  # a title, then wordings of one sentence, the longest first
 
 
-class FindingsPanel(Panel):
-    """A page that waits for the worker's findings."""
+class StagePanel(Panel):
+    """One stage, or one side of it."""
 
     follows = Change.INSIDE | Change.VIEW | Change.LOADING
-    page: ClassVar[InsidePage]
+    name: ClassVar[str]  # on its button
+    tip: ClassVar[str]
+    figure_name: ClassVar[str]
+    roomy: ClassVar[tuple[int, int]] = 1000, 230
+    gives_the_answer: ClassVar[bool] = False  # so Guess first hides it
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
-        self.title = Caption(self.theme, size=15, bold=True)
-        self.about = label(style="muted", wrap=True)
-        self._content = framed(column(self.theme, self.build(), margins=(0, 4, 0, 0)))
-        layout = column(self.theme, self.title, self.about, (self._content, 1000), None, gap=3)
-        self.setLayout(layout)
+        theme = self.theme
+        self._heading = described(
+            Canvas(theme, self._draw_heading, (1, 1000)), "About this stage", self.tip
+        )
+        self.canvas = figure(
+            context,
+            Canvas(theme, self._draw_all, self.roomy),
+            self.figure_name,
+            self.tip,
+            self.captions,
+        )
+        self.canvas.setMinimumSize(theme.px(200), theme.px(130))
+        top = row(theme, (self._heading, 1), *self.controls(), gap=4)
+        self.setLayout(column(theme, top, self.body(), gap=1))
 
-    def build(self) -> QLayout:
+    def controls(self) -> list[QWidget]:
+        """For the right of the heading."""
+        return []
+
+    def body(self) -> Part:
+        return self.canvas, 1
+
+    def heading(self, scene: Scene) -> Heading:
         raise NotImplementedError
 
-    def show_findings(self, findings: Findings, token: str) -> None:
+    def draw(self, draw: Drawing, box: Box, scene: Scene) -> None:
         raise NotImplementedError
+
+    def heading_alone(self) -> Heading:
+        """With no diagram."""
+        return (self.name,)
+
+    def draw_alone(self, draw: Drawing, box: Box) -> None:
+        problem = self.bench.inside.overview.problem
+        draw.note(box, "This needs the model's weights." if problem else "", anchor=0.5, size=13.5)
 
     def captions(self) -> list[str]:
-        text = self.session.vocabulary.text(self.bench.inside.context)
-        return caption(self.session, text, settings=self.title.text)
+        scene = Scene.of(self.bench)
+        text = self.session.vocabulary.text(scene.diagram.context) if scene else ""
+        return caption(self.session, text, settings=self._words()[0])
 
     def redraw(self) -> None:
-        findings = self.bench.inside.findings
-        if findings and findings.page == self.page and not findings.problem:
-            self._content.show()
-            self.show_findings(findings, f"“{self.session.vocabulary.label(findings.context[-1])}”")
+        self._heading.setFixedHeight(self.theme.px(36 if self.window_size.height() > 690 else 22))
+        self._heading.refresh()
+        self.canvas.refresh()
+
+    def _words(self) -> Heading:
+        scene = Scene.of(self.bench)
+        if scene and scene.is_hidden and self.gives_the_answer:
+            return (self.name,)
+        return self.heading(scene) if scene else self.heading_alone()
+
+    def _draw_heading(self, draw: Drawing, box: Box) -> None:
+        (title, *wordings), is_tall = self._words(), box.height > 30
+        x = draw.text(title, 0, box.y, size=16 if is_tall else 14, bold=True, room=box.width) + 12
+        draw.note(
+            box._replace(left=x, width=box.width - x), *wordings, size=13.5 if is_tall else 12.5
+        )
+        draw.spot(box, title, wordings[0] if wordings else title)
+
+    def _draw_all(self, draw: Drawing, box: Box) -> None:
+        if not (scene := Scene.of(self.bench)):
+            self.draw_alone(draw, box.inset(1, 1))
+        elif scene.is_hidden and self.gives_the_answer:
+            draw.note(box, "Guess first, then press Reveal.", anchor=0.5, size=13.5)
         else:
-            self._content.hide()
-            self.title.say("Not available" if findings and findings.problem else "")
-            self.about.setText(
-                findings.problem if findings else self.why_empty() or "Looking inside…"
-            )
+            self.draw(draw, box.inset(1, 1), scene)
+
+
+class LayerPanel(StagePanel):
+    """A page about the chosen layer."""
+
+    def controls(self) -> list[QWidget]:
+        return [
+            Button("‹ Layer", "Go to the layer before.", lambda: self._move(-1), "quiet"),
+            Button("Layer ›", "Go to the next layer.", lambda: self._move(1), "quiet"),
+        ]
+
+    def _move(self, by: int) -> None:
+        if (scene := Scene.of(self.bench)) and 0 <= scene.layer + by < scene.shape.layers:
+            scene.inside.choose_layer(scene.layer + by)

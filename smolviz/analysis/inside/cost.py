@@ -1,28 +1,19 @@
-"""Looking inside a running model."""
+"""What a model costs: its weights, its cache, and the time that the cache saves."""
 
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from smolviz.errors import SmolvizError
+from smolviz.analysis.inside.tracer import Tracer
 from smolviz.model.config import Shape
 from smolviz.model.engines.engine import Context, Engine
 from smolviz.model.progress import Progress
-from smolviz.sampling.prediction import Floats, Prediction, best
-
-if TYPE_CHECKING:
-    from smolviz.model.engines.graph_engine import GraphEngine
+from smolviz.sampling.prediction import Floats
 
 LLAMA_3_8B = Shape(128_256, 8192, 32, 4096, 14_336, 32, 8, 128)
-
-
-class Embedding(NamedTuple):
-    """A token's row of the embedding table, and the rows most like it."""
-
-    row: Floats
-    nearest: list[tuple[int, float]]  # other tokens, each with its cosine to this one
+_MOST_KEPT_SHOWN = 12
 
 
 class Timing(NamedTuple):
@@ -33,15 +24,13 @@ class Timing(NamedTuple):
     without_cache: float
 
 
-def require_inspectable(engine: Engine) -> "GraphEngine":
-    from smolviz.model.engines.graph_engine import GraphEngine  # ONNX Runtime is slow to import.
+class Kept(NamedTuple):
+    """What the cache holds for the last tokens of a text."""
 
-    if not isinstance(engine, GraphEngine):
-        raise SmolvizError(
-            "A ready-made ONNX export gives out only its final scores, so its weights and layers "
-            "cannot be seen. Load the model's original safetensors to look inside."
-        )
-    return engine
+    context: Context
+    positions: range
+    keys: Floats  # [layers, positions, the heads' numbers side by side]
+    values: Floats
 
 
 def llama_weight_counts(shape: Shape) -> dict[str, int]:
@@ -55,18 +44,17 @@ def llama_weight_counts(shape: Shape) -> dict[str, int]:
     }
 
 
-def embedding(engine: "GraphEngine", token: int, neighbours: int) -> Embedding:
-    table = engine.files.token_table
-    row = np.array(table[token])
-    lengths = np.sqrt(np.einsum("ij,ij->i", table, table))
-    cosines = np.asarray(table @ row / np.maximum(lengths * lengths[token], 1e-30))
-    cosines[token] = -np.inf
-    return Embedding(row, [(int(each), float(cosines[each])) for each in best(cosines, neighbours)])
-
-
-def lens(engine: "GraphEngine", tokens: Context) -> list[Prediction]:
-    """What the model would predict if it stopped at the embedding, or after each layer."""
-    return [Prediction(logits) for logits in engine.score(engine.trace(tokens).states)]
+def kept(tracer: Tracer, context: Context) -> Iterator[Progress | Kept]:
+    engine, shape = tracer.engine, tracer.engine.shape
+    positions = range(len(context))[-_MOST_KEPT_SHOWN:]
+    yield from engine.read(context)
+    keys, values = (
+        each[:, :: shape.heads // shape.key_value_heads]  # Heads that share them count once.
+        .transpose(0, 2, 1, 3)
+        .reshape(shape.layers, len(positions), -1)
+        for each in engine.cached(context, np.array([[positions]]))
+    )
+    yield Kept(context, positions, keys, values)
 
 
 def time_cache(engine: Engine, tokens: Context) -> Iterator[Progress | Timing]:

@@ -1,0 +1,79 @@
+"""The file of weights, read by what each table or matrix is for."""
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from smolviz.model.config import Shape
+from smolviz.sampling.prediction import Floats
+
+
+class Stored(NamedTuple):
+    """Where an array is in the file."""
+
+    offset: int
+    shape: tuple[int, ...]
+
+
+class Index(Struct):
+    """What the file holds."""
+
+    counts: dict[str, int]  # the number of weights in each part
+    tables: dict[str, Stored]  # tokens and output; and positions, or cosines and sines
+    # For each part and layer, its matrices in the order of their use, each with any bias.
+    matrices: dict[str, list[list[tuple[Stored, Stored | None]]]]
+
+
+class Linear(NamedTuple):
+    """A matrix with a row for each input and a column for each output, and its bias."""
+
+    matrix: Floats
+    bias: Floats | None
+
+    def times(self, inputs: Floats) -> Floats:
+        outputs: Floats = inputs @ self.matrix
+        return outputs if self.bias is None else outputs + self.bias
+
+
+class Weights:
+    """Arrays that are read from the disk as they are used. Any thread may read them."""
+
+    def __init__(self, path: Path, shape: Shape, index: Index) -> None:
+        self.shape = shape
+        self.counts = index.counts
+        self._index = index
+        # A rebuilt graph is in new files, so this mapping keeps the weights that it was opened on.
+        self._file = np.asarray(np.memmap(path, np.float32, "r"))
+        self.tables = {name: self._read(stored) for name, stored in index.tables.items()}
+        self.tied = index.tables["tokens"] == index.tables["output"]
+
+    def embedding(self, token: int, position: int) -> Floats:
+        """The state that a token starts with."""
+        row: Floats = self.tables["tokens"][token]
+        return row + self.tables["positions"][position] if "positions" in self.tables else row
+
+    def attention(self, layer: int) -> dict[str, Linear]:
+        """Layers count from 0 here."""
+        (matrix, bias), output = self._linears("attention", layer)
+        shape = self.shape
+        ends = np.cumsum([shape.heads, shape.key_value_heads]) * shape.head_size
+        biases = [None] * 3 if bias is None else np.split(bias, ends)
+        parts = map(Linear, np.split(matrix, ends, axis=1), biases)
+        return dict(zip(("query", "key", "value", "output"), (*parts, output), strict=True))
+
+    def feed_forward(self, layer: int) -> dict[str, Linear]:
+        linears = self._linears("feed-forward", layer)
+        return dict(zip(("gate", "up", "down")[-len(linears) :], linears, strict=True))
+
+    def _linears(self, part: str, layer: int) -> list[Linear]:
+        return [
+            Linear(self._read(matrix), self._read(bias) if bias else None)
+            for matrix, bias in self._index.matrices[part][layer]
+        ]
+
+    def _read(self, stored: Stored) -> Floats:
+        start = stored.offset // self._file.itemsize
+        return self._file[start : start + math.prod(stored.shape)].reshape(stored.shape)

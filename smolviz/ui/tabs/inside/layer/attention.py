@@ -1,0 +1,224 @@
+"""One head: the query, the keys, their match, softmax, the values and their mix."""
+
+from functools import partial
+
+from smolviz.formatting import percent, signed
+from smolviz.ui.charts.box import Box
+from smolviz.ui.charts.drawing import Drawing
+from smolviz.ui.tabs.inside import sums
+from smolviz.ui.tabs.inside.page import Heading, LayerPanel
+from smolviz.ui.tabs.inside.scene import Scene
+from smolviz.ui.theme.colours import ink_on
+
+_PUSHES = (
+    "The tokens that this addition would score highest by itself, through the output table. "
+    "Later layers may use it in other ways, so in early layers these say little."
+)
+
+
+def draw_head_buttons(draw: Drawing, box: Box, scene: Scene) -> float:
+    """As many as fit, around the chosen one. Returns their right edge."""
+    theme, heads = draw.theme, scene.shape.heads
+    x = draw.text("Head", box.left, box.y, theme.muted) + 5
+    count = min(heads, max(3, int((box.right - x) // 22)))
+    first = min(max(0, scene.head - count // 2), heads - count)
+    for head in range(first, first + count):
+        button, is_chosen = Box(x, box.y - 9, 20, 18), head == scene.head
+        draw.rect(
+            button, theme.accent if is_chosen else theme.card, None if is_chosen else theme.line, 4
+        )
+        draw.text(
+            str(head + 1),
+            button.x,
+            button.y,
+            theme.on_accent if is_chosen else None,
+            0.5,
+            size=11.5,
+        )
+        tip = f"Each of a layer's {heads} heads reads in its own way, all at the same time."
+        draw.spot(
+            button, f"Head {head + 1}", tip, partial(scene.inside.choose_head, scene.layer, head)
+        )
+        x += 22
+    return x
+
+
+def draw_pushes(draw: Drawing, box: Box, scene: Scene, subject: str, tokens: list[int]) -> None:
+    x = draw.text(f"{subject} pushes toward", box.left, box.y, draw.theme.muted, size=11.5)
+    for name in map(scene.name, tokens[:3]):
+        if x + 8 + draw.width(name, mono=True) < box.right:
+            x = draw.text(name, x + 8, box.y, mono=True)
+    listed = "  ".join(map(scene.name, tokens))
+    draw.spot(box._replace(width=x - box.left), f"{subject} pushes toward", f"{listed}. {_PUSHES}")
+
+
+def draw_head(draw: Drawing, box: Box, scene: Scene) -> None:
+    theme, head = draw.theme, scene.diagram.head(scene.layer, scene.head)
+    count = min(len(head.positions), max(2, box.fitting(15) - 3))
+    asks, titles, *rows, foot = box.rows(count + 3, 30)
+    shown = sorted(range(count), key=head.positions.__getitem__)
+    room = draw.label_room(
+        map(scene.label, [scene.position, *head.positions[:count]]),
+        52 if count > scene.position else 76,
+    )
+    names, keys, matches, shares, bars, values = box.columns(room, -3, 40, 48, -1.2, -3, gap=6)
+
+    draw.token(scene.label(scene.position), names.at(asks), theme.accent)
+    draw.strip(
+        keys.at(asks).thin(18),
+        head.query,
+        f"Query of {scene.own}",
+        about="The state times the query matrix.",
+    )
+    said = matches.at(asks)._replace(width=box.right - matches.left)
+    draw.note(said, "its query: what this token is looking for", "its query", colour=theme.accent)
+    if count <= scene.position:
+        folded = names.at(titles)
+        draw.note(
+            folded, f"top {count} of {scene.position + 1:,}", f"top {count}", anchor=1, size=10.5
+        )
+        rest = percent(max(0, 1 - float(head.weights[:count].sum())))
+        draw.spot(
+            folded, "Folded keys", f"The tokens that this head reads most. The others share {rest}."
+        )
+    draw.note(keys.at(titles), "key: what each token offers", "key: what it offers", "key")
+    draw.note(matches.at(titles), "match", anchor=1)
+    draw.note(shares.at(titles), "softmax", anchor=1)
+    draw.note(values.at(titles), "value: what it hands over", "value: handed over", "value")
+
+    for index, row in zip(shown, rows, strict=True):
+        position, share = head.positions[index], float(head.weights[index])
+        label, is_top = scene.label(position), index == 0
+        draw.token(label, names.at(row))
+        where = f"{label} at {position}"
+        draw.spot(names.at(row), where, f"{label}, position {position:,}")
+        draw.strip(
+            keys.at(row).thin(18),
+            head.keys[index],
+            f"Key of {where}",
+            about="Its state times the key matrix.",
+        )
+        draw.number(
+            signed(head.matches[index]),
+            matches.at(row),
+            f"Match with {where}",
+            partial(sums.match, scene, head, index),
+            bold=is_top,
+        )
+        draw.number(
+            percent(share),
+            shares.at(row),
+            f"Weight of {where}",
+            partial(sums.weight, scene, head, index),
+            bold=is_top,
+        )
+        draw.bar(bars.at(row), share, theme.accent)
+        about = "Its state times the value matrix. It is paler here the less of it is taken."
+        draw.strip(
+            values.at(row).thin(18),
+            head.values[index],
+            f"Value of {where}",
+            0.25 + 0.75 * share / float(head.weights[0]),
+            about,
+        )
+
+    mix = values.at(foot)
+    draw.line([(mix.left, foot.top), (mix.right, foot.top)], theme.accent)
+    draw.strip(mix.thin(18), head.mix, "The mix", about=sums.mix(head))
+    x = mix.left - 5 - draw.width("mix", 11.5, bold=True)
+    draw.text("mix", x, foot.y, theme.accent, size=11.5, bold=True)
+    if detail := scene.layer_detail:
+        draw_pushes(
+            draw,
+            foot._replace(width=x - 6 - foot.left),
+            scene,
+            "The mix",
+            detail.head_pushes[scene.head],
+        )
+
+
+def draw_matrix(draw: Drawing, box: Box, scene: Scene) -> None:
+    """Each row is one token's shares."""
+    theme, (title, rest) = draw.theme, box.split_top(16)
+    grid, foot = rest.split_top(-16)
+    labels = draw.label_room(map(scene.label, scene.diagram.rows), 40)
+    room = min(grid.fitting(18), max(2, int((grid.width - labels - 6) // 23)))
+    read = scene.diagram.head(scene.layer, scene.head).positions[: room // 2]
+    traced = scene.diagram.rows
+    shown = scene.tokens_shown(
+        [scene.position, *(at for at in read if at in traced), *traced], room
+    )
+    wide = min(34, (grid.width - labels - 6) / len(shown))
+    rows, left = grid.rows(len(shown), 30), grid.right - wide * len(shown) - 1
+    whole = len(shown) > scene.position
+    names = (
+        ("Every token at once, in %", "All tokens, in %")
+        if whole
+        else (f"{len(shown)} of the {scene.position + 1:,} tokens, in %", "Some tokens, in %")
+    )
+    draw.note(title, *names, anchor=1)
+    for reader, row in zip(shown, rows, strict=True):
+        draw.token(
+            scene.label(reader), row._replace(width=left - row.left - 5), theme.muted, size=11
+        )
+        trace = scene.diagram.traces.get(reader)
+        for index, source in enumerate(shown):
+            cell = Box(left + index * wide, row.top, wide, row.height).inset(0.75, 0.75)
+            tip = (
+                f"{scene.quote_at(reader)} cannot see {scene.quote_at(source)}, which comes later."
+            )
+            if source > reader:
+                draw.fill(cell, theme.line)
+            elif trace:
+                share = float(trace.attention[scene.layer, scene.head, source])
+                draw.fill(cell, fill := draw.tint(theme.accent, 0.06 + 0.94 * share))
+                draw.text(f"{100 * share:.0f}", cell.x, cell.y, ink_on(fill), 0.5, size=10.5)
+                tip = (
+                    f"{scene.quote_at(reader)} gives {percent(share)} of its attention to "
+                    f"{scene.quote_at(source)}."
+                )
+            draw.spot(cell, f"Row {reader}, column {source}", tip)
+    draw.rect(Box(left, rows[-1].top, wide * len(shown), rows[-1].height), None, theme.ink)
+    foot = foot._replace(top=rows[-1].bottom + 1)
+    draw.note(
+        foot,
+        "A row reads the columns. Grey: no token sees a later one",
+        "Grey: no token sees a later one",
+        "Grey: cannot see",
+        anchor=1,
+    )
+
+
+class AttentionPanel(LayerPanel):
+    """One head at full size."""
+
+    name = "Attention"
+    tip = "How one head decides which tokens to read, and what it takes from them."
+    figure_name = "One attention head"
+
+    def heading(self, scene: Scene) -> Heading:
+        return (
+            f"Layer {scene.layer + 1}, head {scene.head + 1}",
+            f"Attention brings information into {scene.own} from the tokens so far. Its query is "
+            "matched with every key, softmax makes shares of the matches, and the values are mixed "
+            "in those shares.",
+            "The query is matched with every key; softmax makes shares; the values are mixed in "
+            "them.",
+            "Match the keys, then mix the values.",
+        )
+
+    def draw(self, draw: Drawing, box: Box, scene: Scene) -> None:
+        head, matrix = box.columns(-7, -3, gap=20)
+        top, rest = head.split_top(22)
+        x = draw_head_buttons(draw, top._replace(width=top.width * 0.7), scene) + 10
+        read = scene.diagram.head(scene.layer, scene.head)
+        reads = f"{scene.own} reads {scene.quote_at(read.positions[0])} most"
+        draw.note(
+            top._replace(left=x, width=top.right - x),
+            f"In this head, {reads}.",
+            f"{reads}.",
+            colour=draw.theme.ink,
+            size=12,
+        )
+        draw_head(draw, rest, scene)
+        draw_matrix(draw, matrix, scene)

@@ -1,0 +1,148 @@
+"""All the heads at a glance, ordered by what they read from one token."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from smolviz.formatting import percent
+from smolviz.sampling.prediction import Floats, best
+from smolviz.ui.charts.box import Box
+from smolviz.ui.charts.drawing import Drawing
+from smolviz.ui.tabs.inside.page import Heading, StagePanel
+from smolviz.ui.tabs.inside.scene import Scene
+from smolviz.ui.widgets.buttons import Switch
+
+_MOST_LISTED = 10
+
+
+class HeadsPanel(StagePanel):
+    """The tokens to choose from, a map of the heads, and the heads in order."""
+
+    name = "All heads"
+    tip = "Which heads read a token that you choose."
+    figure_name = "Map of the heads"
+
+    def controls(self) -> list[QWidget]:
+        tip = "Leave the first token out of the list, and share out the rest to 100%."
+        self._skip = Switch(
+            "Set the first token aside", tip, lambda on: self.session.change_view(skip_first=on)
+        )
+        return [self._skip]
+
+    def redraw(self) -> None:
+        super().redraw()
+        self._skip.setChecked(self.session.view.skip_first)
+
+    def heading(self, scene: Scene) -> Heading:
+        source, resting = scene.inside.source(scene.diagram), scene.trace.attention[..., 0].mean()
+        return (
+            f"How much {scene.own} reads {scene.quote_at(source)}",
+            "Choose a token on the left, then a head. A head must spend all of its attention, and "
+            f"rests it on the first token when it finds nothing: {resting:.0%} goes there.",
+            "Choose a token on the left, then a head.",
+        )
+
+    def draw(self, draw: Drawing, box: Box, scene: Scene) -> None:
+        tokens, grid, listed = box.columns(-2.4, -5, -2.6, gap=18)
+        source = scene.inside.source(scene.diagram)
+        weights = scene.trace.attention[..., source]
+        self._draw_tokens(draw, tokens, scene, source)
+        self._draw_map(draw, grid, scene, weights, scene.quote_at(source))
+        title, *rows = listed.rows(min(_MOST_LISTED + 1, listed.fitting(16)), 26)
+        draw.note(title, "The heads that read it most", "Read it most")
+        names, numbers, bars = listed.columns(102, 44, -1, gap=4)
+        for index, row in zip(best(weights.ravel(), len(rows)).tolist(), rows, strict=False):
+            layer, head = divmod(index, scene.shape.heads)
+            name, share = f"Layer {layer + 1}, head {head + 1}", float(weights[layer, head])
+            if (layer, head) == (scene.layer, scene.head):
+                draw.rect(row, draw.theme.chip)
+            draw.text(name, names.left + 2, row.y, size=11.5)
+            draw.text(percent(share), numbers.right, row.y, anchor=1)
+            draw.bar(bars.at(row), share, draw.theme.accent)
+            draw.spot(
+                row, name, "Click to open this head.", partial(self._open, scene, layer, head)
+            )
+
+    def _open(self, scene: Scene, layer: int, head: int) -> None:
+        scene.inside.choose_head(layer, head)
+        self.session.change_view(inside="attention")
+
+    def _draw_tokens(self, draw: Drawing, box: Box, scene: Scene, source: int) -> None:
+        shares = scene.trace.attention.mean(axis=(0, 1), dtype=np.float64)
+        first = int(self.session.view.skip_first and scene.position > 0)
+        shares /= max(shares[first:].sum(), 1e-300)
+        title, rest = box.split_top(17)
+        room = min(_MOST_LISTED, rest.fitting(16))
+        wanted = [source, *(first + best(shares[first:], room)).tolist()]
+        shown = scene.tokens_shown([at for at in wanted if at >= first], room)
+        folded = f", top {len(shown)} of {len(shares):,}" * (len(shown) + first < len(shares))
+        draw.note(title, f"Mean of all heads{folded}", f"Mean{folded}")
+        names, numbers, bars = rest.columns(
+            draw.label_room(map(scene.label, shown), 52), 46, -1, gap=4
+        )
+        for position, row in zip(shown, rest.rows(len(shown), 26), strict=True):
+            if position == source:
+                draw.rect(row, draw.theme.chip, draw.theme.muted)
+            draw.token(scene.label(position), names.at(row))
+            draw.text(percent(shares[position]), numbers.right, row.y, anchor=1)
+            draw.bar(bars.at(row), shares[position] / (shares[shown].max() or 1), draw.theme.accent)
+            tip = (
+                f"{scene.quote_at(position)}, position {position:,}. Click to order the heads by "
+                "it."
+            )
+            draw.spot(
+                row, f"Source {position}", tip, partial(self.session.change_view, source=position)
+            )
+
+    def _draw_map(
+        self, draw: Drawing, box: Box, scene: Scene, weights: Floats, source: str
+    ) -> None:
+        theme, (layers, heads) = draw.theme, weights.shape
+        title, rest = box.split_top(17)
+        axis, grid = rest.split_top(-15)[0].columns(16, -1, gap=3)
+        draw.note(
+            title,
+            "A square for each head: layers across, heads down. Full blue is 100%.",
+            "Layers across, heads down. Full blue is 100%.",
+        )
+        wide, tall = grid.width / layers, grid.height / heads
+        shades = [draw.tint(theme.accent, 0.06 + 0.94 * step / 40) for step in range(41)]
+
+        def about(layer: int, head: int) -> str:
+            share = percent(float(weights[layer, head]))
+            return (
+                f"Layer {layer + 1}, head {head + 1} gives {share} to {source}. Click to open it."
+            )
+
+        for layer, column in enumerate(np.rint(weights * 40).astype(int).tolist()):
+            for head, step in enumerate(column):
+                cell = Box(grid.left + layer * wide, grid.top + head * tall, wide, tall)
+                draw.fill(Box(cell.left, cell.top, wide * 0.92, tall * 0.92), shades[step])
+                draw.spot(
+                    cell,
+                    f"Square {layer + 1}.{head + 1}",
+                    partial(about, layer, head),
+                    partial(self._open, scene, layer, head),
+                )
+        draw.rect(
+            Box(grid.left + scene.layer * wide, grid.top + scene.head * tall, wide, tall),
+            None,
+            theme.ink,
+            1,
+            1.5,
+        )
+        for head in range(0, heads, int(12 // tall) + 1):
+            draw.text(
+                str(head + 1), axis.right, grid.top + (head + 0.5) * tall, theme.muted, 1, size=10.5
+            )
+        for layer in range(1, layers + 1):
+            if layer == 1 or wide > 24 or layer % (5 if wide > 5 else 10) == 0:
+                draw.text(
+                    str(layer),
+                    grid.left + (layer - 0.5) * wide,
+                    grid.bottom + 8,
+                    theme.muted,
+                    0.5,
+                    size=10.5,
+                )

@@ -1,0 +1,64 @@
+"""The whole model from the text to the pick, with the open stage marked."""
+
+from smolviz.model.engines.engine import Context
+from smolviz.session.events import Change
+from smolviz.ui.charts.box import Box
+from smolviz.ui.charts.canvas import Canvas
+from smolviz.ui.charts.drawing import Drawing
+from smolviz.ui.context import PanelContext
+from smolviz.ui.panels.figures import figure
+from smolviz.ui.panels.panel import Panel
+from smolviz.ui.tabs.inside.overview.headings import draw_headings
+from smolviz.ui.tabs.inside.overview.marker import Marker
+from smolviz.ui.tabs.inside.overview.picture import Picture, stage_columns
+from smolviz.ui.tabs.inside.scene import Scene
+from smolviz.ui.widgets.layouts import column
+
+
+class OverviewPanel(Panel):
+    """The diagram, and the dot that takes a token through it."""
+
+    follows = Change.INSIDE | Change.VIEW | Change.SETTINGS | Change.LOADING | Change.PLAYER
+
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context)
+        self.setObjectName("card")
+        tip = "Click a stage, a layer, a token or a score. Point at a number to see its sum."
+        self.canvas = figure(
+            context, Canvas(self.theme, self._draw, (1160, 250)), "The whole model", tip
+        )
+        self.canvas.setMinimumSize(self.theme.px(640), self.theme.px(150))
+        self.marker = Marker(self.canvas, self.theme)
+        self._shown: Context = ()
+        self.setLayout(column(self.theme, self.canvas, margins=(10, 4, 10, 3)))
+
+    def redraw(self) -> None:
+        bench, diagram = self.bench, self.bench.inside.diagram
+        context = diagram.context if diagram else ()
+        has_stepped = (
+            bool(self._shown) and context[:-1] == self._shown and self.session.selected is None
+        )
+        self._shown, animate = context, bench.preferences.animate
+        self.canvas.refresh()
+        self.marker.rest_at(bench.walk.stage, animate)
+        if has_stepped and animate and not (bench.walk.stage or bench.player.flat_out):
+            self.marker.send_through()
+
+    def _draw(self, draw: Drawing, box: Box) -> None:
+        scene, (top, body) = Scene.of(self.bench), box.split_top(38)
+        if scene:
+            picture = Picture(draw, scene, body)
+            draw_headings(
+                draw,
+                self.session,
+                [each.at(top) for each in picture.columns],
+                scene,
+                len(picture.rows),
+            )
+            picture.paint()
+            self.marker.route = picture.route
+        else:
+            draw_headings(draw, self.session, stage_columns(top, 80, 80), None, 0)
+            why = self.bench.inside.overview.problem or self.why_empty() or "Looking inside…"
+            draw.note(body.inset(40, 0), why, anchor=0.5, size=13.5)
+            self.marker.route = []

@@ -1,0 +1,88 @@
+"""A diagram, with what has been chosen to look at in it."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+
+from smolviz.analysis.inside.diagram import Diagram
+from smolviz.analysis.inside.layer import LayerDetail
+from smolviz.analysis.predictor import distribution_of
+from smolviz.sampling.distribution import Distribution
+from smolviz.sampling.records import Candidate, shortlist
+from smolviz.session.workbench import Workbench
+from smolviz.ui.charts.box import Box
+from smolviz.ui.charts.drawing import Drawing
+
+
+class Scene:
+    """Made afresh for each drawing. `layer` and `head` count from 0."""
+
+    def __init__(self, bench: Workbench, diagram: Diagram) -> None:
+        self.diagram = diagram
+        self.session = session = bench.session
+        self.inside = inside = bench.inside
+        self._player = bench.player
+        self.trace, self.weights, self.shape = diagram.trace, diagram.weights, diagram.weights.shape
+        self.position, self.text = diagram.position, inside.text(diagram)
+        self.layer, self.head = inside.layer(diagram), inside.head(diagram)
+        self.followed = inside.followed(diagram)
+        self.name = session.vocabulary.label
+        self.own = self.quote_at(self.position)
+        self.is_hidden = session.hidden and self.position >= len(session.history.context) - 1
+
+    @classmethod
+    def of(cls, bench: Workbench) -> "Scene | None":
+        return cls(bench, bench.inside.diagram) if bench.inside.diagram else None
+
+    def label(self, position: int) -> str:
+        return self.name(self.text[position])
+
+    def quote(self, token: int) -> str:
+        """For a sentence, in which only a word with its dot is plainly a token."""
+        label = self.name(token)
+        return label if label[0] == "·" and label[1:].isalnum() else f"“{label}”"
+
+    def quote_at(self, position: int) -> str:
+        return self.quote(self.text[position])
+
+    def select(self, position: int) -> None:
+        last = len(self.session.history.context) - 1
+        self._player.pause()
+        self.session.select(position if position < last else None)
+
+    @property
+    def layer_detail(self) -> LayerDetail | None:
+        found = self.inside.detail.result
+        return found if isinstance(found, LayerDetail) else None
+
+    @cached_property
+    def distribution(self) -> Distribution:
+        return distribution_of(self.diagram.cached, self.session.settings)
+
+    @cached_property
+    def next_token(self) -> tuple[int, bool]:
+        return self.inside.next_token(self.diagram)
+
+    def candidates(self, room: int) -> list[Candidate]:
+        """As many rows as there is room for: the top ones, the pick, the followed, and the rest."""
+        also = [self.next_token[0], self.followed][: max(1, room - 2)]
+        listed = shortlist(self.distribution, room, also)
+        tries = (listed.rows(top, also) for top in range(room - 1, 0, -1))
+        return next((rows for rows in tries if len(rows) <= room), listed.rows(0, also))
+
+    def draw_candidate(self, draw: Drawing, box: Box, row: Candidate, listed: int) -> None:
+        """Its name, which a click follows. `listed` rows come before the one for all the rest."""
+        theme = draw.theme
+        if row.token is None:
+            rest = f"{self.shape.vocabulary - listed:,} others"
+            draw.note(box, rest, "others", anchor=1, size=12)
+            return
+        name = self.name(row.token)
+        if row.token == self.followed:
+            width = min(box.width, draw.width(name, mono=True)) + 6
+            draw.rect(Box(box.right + 3 - width, box.top, width, box.height).thin(20), theme.chip)
+        draw.token(name, box, theme.pick if row.token == self.next_token[0] else None)
+        tip = f"{name}\nId {row.token}, rank {row.rank:,}\nClick to follow it through the layers."
+        draw.spot(box, f"Follow {name}", tip, partial(self.inside.follow, row.token))
+
+    def tokens_shown(self, by_importance: Sequence[int], room: int) -> list[int]:
+        return sorted(list(dict.fromkeys(by_importance))[:room])

@@ -1,0 +1,1 @@
+"""The pages before and after the layers, and those about the whole model."""
