@@ -37,7 +37,10 @@ def record(app, folder):
     app.tab("Runs")
     app.click("Run")
     frame(220)
+    app.click("Reset")
     app.tab("Inside")
+    app.click_spot("Follow ·Paris")
+    app.window.grab().save(str(IMAGES / "inside.png"))
     frame(220)
     subprocess.run(["convert", *frames, "-layers", "Optimize", IMAGES / "demo.gif"], check=True)
 

@@ -32,12 +32,18 @@ def _at_length(driver, length):
         return inside.diagram.context == session.history.context
 
     def is_whole():
-        return is_drawn() and not inside.overview.running
+        return is_drawn() and set(inside.diagram.rows) <= set(inside.diagram.traces)
 
-    passes, drawn, whole = [], [], []
-    for _ in range(15):
+    passes, stepped, drawn, whole = [], [], [], []
+    for token in range(500, 515):
+        stepped.append(until_painted(driver, driver.bench.player.step, is_drawn))
+        driver.settle()
+        rest(0.7)
+        # A forced token's diagram is not ready beforehand. Pointing at its bar gets its scores.
+        driver.bench.lookahead.hover(token)
+        driver.settle()
         start = time.perf_counter()
-        drawn.append(until_painted(driver, driver.bench.player.step, is_drawn))
+        drawn.append(until_painted(driver, partial(driver.bench.player.press, token), is_drawn))
         until_painted(driver, lambda: None, is_whole)
         whole.append(time.perf_counter() - start)
         driver.settle()
@@ -59,7 +65,8 @@ def _at_length(driver, length):
     one = statistics.median(passes)
     return {
         "A single-token pass": (one, None),
-        "Step to the new token's diagram, painted": (statistics.median(drawn), one),
+        "Step to the new token's diagram, painted": (statistics.median(stepped), one),
+        "A forced token's diagram, painted": (statistics.median(drawn), one),
         "The same, with the other rows' dots and matrix": (statistics.median(whole), one),
         "Choosing a layer to painted, 95th percentile": (percentile(choices["Layer"], 0.95), None),
         "Choosing a head to painted, 95th percentile": (percentile(choices["Head"], 0.95), None),

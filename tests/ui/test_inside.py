@@ -272,3 +272,10 @@ def test_nothing_is_traced_while_the_tab_is_hidden(app, monkeypatch):
     monkeypatch.setattr(app.session.model.engine, "trace", lambda *given: traced.append(given))
     app.click("Step", times=3)
     assert not traced and not app.bench.inside.diagram
+
+
+def test_the_coming_tokens_diagram_is_ready_before_step(inside):
+    inside.bench.player.step()
+    assert inside.bench.inside.diagram.context == inside.session.history.context
+    inside.settle()
+    assert "for ·the" in inside.texts()

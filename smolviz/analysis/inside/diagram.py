@@ -100,7 +100,8 @@ def diagram(
     traces = yield from tracer.trace(context, range(last + 1) if last < MOST_ROWS else [last])
     trace = traces[last]
     yield None
-    lens = np.vstack([engine.score(trace.states[:-1]), cached.prediction.logits])
+    normalised, lens = engine.normalise_and_score(trace.states)
+    lens[-1] = cached.prediction.logits  # to the last bit, so that every rank agrees with the bars
     yield from engine.read(context)
     brought = _brought(engine, context, trace)
     strongest = np.argsort(-brought.sizes.max(axis=0), kind="stable")
@@ -111,7 +112,7 @@ def diagram(
         engine.files.weights,
         trace,
         lens,
-        engine.normalise(trace.states[-1:])[0],
+        normalised[-1],
         brought,
         rows,
         tracer.known(context, rows) | traces,
@@ -134,7 +135,7 @@ def _brought(engine: "GraphEngine", context: Context, trace: "Trace") -> Brought
     shares = trace.attention[..., sources, None] * values  # [layers, heads, sources, size]
     sizes, strongest_heads = [], []
     for layer, share in enumerate(shares):
-        matrix = engine.files.weights.attention(layer)["output"].matrix
+        matrix = engine.files.weights.output_matrices[layer]
         sizes.append(_sizes(share.transpose(1, 0, 2).reshape(len(sources), -1) @ matrix))
         by_head = share[:, sizes[-1].argmax(), None] @ matrix.reshape(heads, size, -1)
         strongest_heads.append(int(_sizes(by_head).argmax()))

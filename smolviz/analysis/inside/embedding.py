@@ -36,7 +36,7 @@ def cosine(left: Floats, right: Floats) -> Floats:
 
 
 def neighbours(tracer: Tracer, token: int) -> Iterator[Neighbours]:
-    table, lengths = tracer.engine.files.weights.tables["tokens"], tracer.row_lengths
+    table, lengths = tracer.engine.files.weights.table("tokens"), tracer.row_lengths
     cosines = np.asarray(table @ table[token] / np.maximum(lengths * lengths[token], 1e-30))
     others = [each for each in best(cosines, _NEIGHBOURS + 1).tolist() if each != token]
     yield Neighbours(token, [(each, float(cosines[each])) for each in others[:_NEIGHBOURS]])

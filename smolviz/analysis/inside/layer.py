@@ -37,7 +37,7 @@ def layer_detail(
     (trace,) = (yield from tracer.trace(context, [len(context) - 1])).values()
     weights = tracer.engine.files.weights
     mixes, added = trace.mixes[layer], trace.feed_forward_added[layer]
-    matrix = weights.attention(layer)["output"].matrix
+    matrix = weights.output_matrices[layer]
     by_head = (mixes[:, None] @ matrix.reshape(*mixes.shape, -1))[:, 0]
     # The scores of nothing at all are those of the final norm's bias, where there is one.
     *scores, bias = tracer.engine.score(np.vstack([by_head, added, np.zeros_like(added)]))

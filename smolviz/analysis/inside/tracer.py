@@ -48,7 +48,7 @@ class Tracer:
     @cached_property
     def row_lengths(self) -> Floats:
         """Of the embedding table."""
-        table = self.engine.files.weights.tables["tokens"]
+        table = self.engine.files.weights.table("tokens")
         return np.asarray(np.sqrt(np.einsum("ij,ij->i", table, table)))
 
     def known(self, tokens: Context, positions: Iterable[int]) -> dict[int, "Trace"]:

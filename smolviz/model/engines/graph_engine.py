@@ -68,10 +68,9 @@ class GraphEngine(Engine):
         logits: Floats = self.files.head.run(["logits"], {"states": states})[0]
         return logits
 
-    def normalise(self, states: Floats) -> Floats:
-        """Hidden states as they meet the output table."""
-        normalised: Floats = self.files.head.run(["normalised"], {"states": states})[0]
-        return normalised
+    def normalise_and_score(self, states: Floats) -> list[Floats]:
+        """Hidden states as they meet the output table, and their scores."""
+        return list(self.files.head.run(["normalised", "logits"], {"states": states}))
 
     def replaced(self) -> bool:
         return self.files.replaced()
@@ -155,7 +154,8 @@ class GraphEngine(Engine):
     def _reserve(self, room: int) -> None:
         if room <= len(self._states):
             return
-        capacity = min(room + max(256, room // 2), self.context_limit)
+        # A trace reads the whole capacity, so it grows by little.
+        capacity = min(room + max(256, room // 8), self.context_limit)
         cache = KeyValueCache(self.shape, 1, capacity)
         cache.copy_from(self._cache, len(self.held))
         states = np.zeros((capacity, self.shape.hidden), np.float32)

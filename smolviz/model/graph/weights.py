@@ -1,6 +1,9 @@
 """The file of weights, read by what each table or matrix is for."""
 
 import math
+import mmap
+import weakref
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,16 +42,29 @@ class Linear(NamedTuple):
 
 
 class Weights:
-    """Arrays that are read from the disk as they are used. Any thread may read them."""
+    """Arrays that are read from the disk as they are used. Any thread may read them.
+
+    Each is mapped by itself, so what has been read of it leaves the memory when it is dropped.
+    """
 
     def __init__(self, path: Path, shape: Shape, index: Index) -> None:
         self.shape = shape
         self.counts = index.counts
         self._index = index
-        # A rebuilt graph is in new files, so this mapping keeps the weights that it was opened on.
-        self._file = np.asarray(np.memmap(path, np.float32, "r"))
-        self.tables = {name: self._read(stored) for name, stored in index.tables.items()}
+        # A rebuilt graph is in new files, so this keeps the weights that it was opened on.
+        self._file = path.open("rb")
+        weakref.finalize(self, self._file.close)
+        self.tables = {name: self.table(name) for name in index.tables}
         self.tied = index.tables["tokens"] == index.tables["output"]
+
+    def table(self, name: str) -> Floats:
+        """For reading through. `tables` is for looking up a row."""
+        return self._read(self._index.tables[name])
+
+    @cached_property
+    def output_matrices(self) -> list[Floats]:
+        """Attention's, which every diagram needs."""
+        return [self.attention(layer)["output"].matrix for layer in range(self.shape.layers)]
 
     def embedding(self, token: int, position: int) -> Floats:
         """The state that a token starts with."""
@@ -75,5 +91,7 @@ class Weights:
         ]
 
     def _read(self, stored: Stored) -> Floats:
-        start = stored.offset // self._file.itemsize
-        return self._file[start : start + math.prod(stored.shape)].reshape(stored.shape)
+        count, before = math.prod(stored.shape), stored.offset % mmap.ALLOCATIONGRANULARITY
+        place = {"offset": stored.offset - before, "access": mmap.ACCESS_READ}
+        mapped = mmap.mmap(self._file.fileno(), before + 4 * count, **place)
+        return np.frombuffer(mapped, np.float32, count, before).reshape(stored.shape)

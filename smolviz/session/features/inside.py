@@ -18,7 +18,7 @@ from smolviz.model.engines.engine import Context
 from smolviz.sampling.draw import draw
 from smolviz.session.events import Change
 from smolviz.session.session import Session
-from smolviz.session.threads.inquiry import Inquiry
+from smolviz.session.threads.inquiry import Inquiry, Job
 
 
 class Inside:
@@ -28,6 +28,7 @@ class Inside:
         self.overview: Inquiry[Diagram] = Inquiry(session.worker, "diagram", self._ask)
         self.detail: Inquiry[Any] = Inquiry(session.worker, "detail", self._announce)
         self.sweep: Inquiry[Any] = Inquiry(session.worker, "sweep", self._announce)
+        self._coming: Inquiry[Diagram] = Inquiry(session.worker, "coming", lambda: None)
         self.timing: Timing | None = None
         self.is_timing = False
         self._session = session
@@ -41,6 +42,14 @@ class Inside:
     def diagram(self) -> Diagram | None:
         """It may be a few tokens behind the text. All that is drawn comes from it, and agrees."""
         return self.overview.result
+
+    @property
+    def state(self) -> object:
+        """All that decides what the methods below give, but for the settings."""
+        session = self._session
+        history = session.history
+        text = len(history.prompt.tokens) if session.selected is None else history.context
+        return self.overview.version, session.view, session.watched, session.hidden, text
 
     # What is looked at. Layers and heads count from 0 here.
 
@@ -85,7 +94,7 @@ class Inside:
         session, length = self._session, len(shown.context)
         whole = session.history.context
         if len(whole) > length and whole[:length] == shown.context:
-            return whole[length], False
+            return whole[length], session.selected is None  # Then the diagram is about to catch up.
         distribution = distribution_of(shown.cached, session.settings)
         return draw(distribution, len(session.history.steps), keep=1).token, True
 
@@ -116,7 +125,7 @@ class Inside:
         if predictor is not self._predictor:
             self._predictor = predictor
             self._tracer = Tracer(predictor.model.engine) if predictor else None
-            for inquiry in (self.overview, self.detail, self.sweep):
+            for inquiry in (self.overview, self.detail, self.sweep, self._coming):
                 inquiry.ask(None)
         elif not predictor:
             return
@@ -124,16 +133,18 @@ class Inside:
             # While the text grows each diagram is finished first, or none ever would be.
             has_grown = session.selected is None and context[: len(self._asked)] == self._asked
             if not (has_grown and self.overview.running):
-                self._asked = context
-                self.overview.ask(partial(diagram, predictor, self._tracer, context), keep=True)
+                self._asked, job = context, partial(diagram, predictor, self._tracer, context)
+                if not self.overview.take_over(self._coming, job):
+                    self.overview.ask(job, keep=True, at_once=True)
             self._ask_for_page(predictor, self._tracer)
+            self._look_ahead(predictor, self._tracer)
         self._announce()
 
     def _ask_for_page(self, predictor: Predictor, tracer: Tracer) -> None:
         session, view, shown = self._session, self._session.view, self.diagram
         page, model = view.inside, predictor.model
-        detail: partial[Any] | None = None
-        sweep: partial[Any] | None = None
+        detail: Job | None = None
+        sweep: Job | None = None
         if page == "tokens":
             detail = partial(replay, model.tokenizer, session.history.context, session.focus)
         elif page == "drift":
@@ -156,6 +167,14 @@ class Inside:
             detail = partial(kept, tracer, shown.context)
         self.detail.ask(detail, keep=page in ("tokens", "drift", "embedding", "lens", "cost"))
         self.sweep.ask(sweep)
+
+    def _look_ahead(self, predictor: Predictor, tracer: Tracer) -> None:
+        """The roll is known, so the coming token's diagram can be ready before Step is pressed."""
+        shown, job = self.diagram, None
+        if shown and shown.context == self._session.history.context and not self.overview.running:
+            coming = (*shown.context, self.next_token(shown)[0])
+            job = partial(diagram, predictor, tracer, coming)
+        self._coming.ask(job)
 
     def _announce(self) -> None:
         self._session.emit(Change.INSIDE)

@@ -20,6 +20,7 @@ Channel = Literal[
     "freeing",
     "play",
     "ahead",
+    "coming",
     "timing",
     "sweep",
     "runs",

@@ -19,7 +19,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from smolviz.ui.charts.box import Box
-from smolviz.ui.charts.drawing import Drawing, Spot
+from smolviz.ui.charts.drawing import Drawing, Kept, Spot, blank_picture
 from smolviz.ui.shield import shielded
 from smolviz.ui.theme.theme import Theme
 from smolviz.ui.widgets.accessibility import announce
@@ -45,6 +45,8 @@ class Canvas(QWidget):
         self._draw = draw
         self._roomy = roomy
         self._picture: QPixmap | None = None
+        self._state: object = None
+        self._kept: dict[str, Kept] = {}
         self._texts: list[str] = []
         self._spots: list[Spot] = []
         self._marked = ""  # the name of the spot under the pointer, or of the one keyed to
@@ -53,9 +55,11 @@ class Canvas(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
-    def refresh(self) -> None:
-        self._picture = None
-        self.update()
+    def refresh(self, state: object = None) -> None:
+        """Given the `state` that it is drawn from, it is drawn again only if that has changed."""
+        if state is None or state != self._state:
+            self._picture, self._state = None, state
+            self.update()
 
     @property
     def enlarged(self) -> float:
@@ -88,19 +92,17 @@ class Canvas(QWidget):
     def figure_size(self) -> QSize:
         return self.size()
 
-    def paint_figure(self, painter: QPainter) -> None:
-        drawing = Drawing(painter, self._theme, self.enlarged)
+    def paint_figure(self, painter: QPainter, kept: dict[str, Kept] | None = None) -> None:
+        drawing = Drawing(painter, self._theme, self.enlarged, kept)
         self._draw(drawing, Box(0, 0, self.width() / self.scale, self.height() / self.scale))
         self._texts, self._spots = drawing.texts, drawing.spots
 
     def _current(self) -> QPixmap:
         ratio = self.devicePixelRatioF()
         if self._picture is None or self._picture.devicePixelRatio() != ratio:
-            self._picture = QPixmap(self.size().expandedTo(QSize(1, 1)) * ratio)
-            self._picture.setDevicePixelRatio(ratio)
-            self._picture.fill(self._theme.card)
+            self._picture = blank_picture(self.size(), ratio, self._theme)
             with QPainter(self._picture) as painter:
-                self.paint_figure(painter)
+                self.paint_figure(painter, self._kept)
         return self._picture
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -119,7 +121,11 @@ class Canvas(QWidget):
         self.refresh()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._picture, self._spots = None, []  # They would keep an old model's weights mapped.
+        self._picture, self._spots, self._kept = (
+            None,
+            [],
+            {},
+        )  # Spots hold on to their model's weights.
 
     # Input
 

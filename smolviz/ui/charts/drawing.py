@@ -6,8 +6,9 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
+from numpy.typing import NDArray
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPixmap
 
 from smolviz.formatting import signed
 from smolviz.sampling.prediction import Floats
@@ -37,30 +38,73 @@ class Spot(NamedTuple):
         return self.tip if isinstance(self.tip, str) else self.tip()
 
 
+class Kept(NamedTuple):
+    """A part of a drawing as it was last painted."""
+
+    key: object
+    picture: QPixmap
+    texts: list[str]
+    spots: list[Spot]
+
+
+def blank_picture(size: QSize, ratio: float, theme: Theme) -> QPixmap:
+    picture = QPixmap(size.expandedTo(QSize(1, 1)) * ratio)
+    picture.setDevicePixelRatio(ratio)
+    picture.fill(theme.card)
+    return picture
+
+
 @cache
-def _shades(negative: int, zero: int, positive: int) -> list[int]:
-    return [
+def _shades(negative: int, zero: int, positive: int) -> NDArray[np.uint32]:
+    shades = [
         blend(QColor(zero), QColor(positive if step > 0 else negative), abs(step) / _SHADES).rgb()
         for step in range(-_SHADES, _SHADES + 1)
     ]
+    return np.array(shades, np.uint32)
 
 
 class Drawing:
     """Paints at once, and notes its words and its spots."""
 
-    def __init__(self, painter: QPainter, theme: Theme, enlarged: float) -> None:
+    def __init__(
+        self, painter: QPainter, theme: Theme, enlarged: float, kept: dict[str, Kept] | None
+    ) -> None:
         self.theme = theme
         self.scale = theme.zoom * enlarged
         self.texts: list[str] = []
         self.spots: list[Spot] = []
         self._painter = painter
         self._enlarged = enlarged
+        self._kept = kept
+        self._shades = _shades(theme.negative.rgb(), theme.card.rgb(), theme.positive.rgb())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
     def spot(
         self, box: Box, name: str, tip: Tip, action: Callable[[], object] | None = None
     ) -> None:
         self.spots.append(Spot(box, name, tip, action))
+
+    def keep(self, name: str, box: Box, key: object, paint: Callable[[], None]) -> None:
+        """Paint a part that covers its box, or reuse its picture if the key is as it was."""
+        if self._kept is None:
+            paint()
+            return
+        area, ratio = self._rect(box).toAlignedRect(), self._painter.device().devicePixelRatioF()
+        kept, key = self._kept.get(name), (key, area, ratio, self.scale)
+        if not kept or kept.key != key:
+            kept = self._kept[name] = Kept(
+                key, blank_picture(area.size(), ratio, self.theme), [], []
+            )
+            outer = self._painter, self.texts, self.spots
+            with QPainter(kept.picture) as self._painter:
+                self._painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self._painter.translate(-area.topLeft())
+                self.texts, self.spots = kept.texts, kept.spots
+                paint()
+            self._painter, self.texts, self.spots = outer
+        self._painter.drawPixmap(area.topLeft(), kept.picture)
+        self.texts += kept.texts
+        self.spots += kept.spots
 
     # Words
 
@@ -209,8 +253,14 @@ class Drawing:
         """A stripe for each of a vector's first numbers, along the longer side of the box."""
         is_upright = box.height > box.width
         shown = vector[: max(1, int(max(box.width, box.height) / _STRIPE))]
-        levels = shown * (strength / (_FULL_COLOUR * float(np.abs(vector).mean()) or 1))
-        self.image(box, levels[:, None] if is_upright else levels[None])
+        full = _FULL_COLOUR * float(np.abs(vector).sum()) / len(vector) or 1
+        steps = (shown * (strength * _SHADES / full) + (_SHADES + 0.5)).astype(np.intp)
+        pixels, area = self._shades.take(steps, mode="clip"), self._rect(box).toRect()
+        width, height = (1, len(shown)) if is_upright else (len(shown), 1)
+        self._painter.fillRect(area.adjusted(-1, -1, 1, 1), self.theme.line)
+        self._painter.drawImage(
+            area, QImage(pixels.data, width, height, QImage.Format.Format_RGB32)
+        )
 
         def tip() -> str:
             first = ", ".join(signed(each, 3) for each in vector[:5].tolist())
@@ -223,18 +273,6 @@ class Drawing:
             )
 
         self.spot(box, name, tip)
-
-    def image(self, box: Box, levels: Floats) -> None:
-        """Rows of numbers from -1 to 1, coloured by their sign."""
-        theme = self.theme
-        steps = np.rint(levels.clip(-1, 1) * _SHADES + _SHADES).astype(np.uint8, order="C")
-        height, width = steps.shape
-        image = QImage(steps.data, width, height, width, QImage.Format.Format_Indexed8)
-        image.setColorTable(_shades(theme.negative.rgb(), theme.card.rgb(), theme.positive.rgb()))
-        area = self._rect(box).toRect()
-        self._painter.drawImage(area, image.convertToFormat(QImage.Format.Format_RGB32))
-        self._use(None, theme.line, 1 / self.scale)
-        self._painter.drawRect(QRectF(area).adjusted(-0.5, -0.5, 0.5, 0.5))
 
     def _face(self, size: float, bold: bool, mono: bool) -> Typeface:
         return self.theme.face(size * self._enlarged, bold=bold, mono=mono)

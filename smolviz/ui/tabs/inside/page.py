@@ -74,8 +74,13 @@ class StagePanel(Panel):
 
     def redraw(self) -> None:
         self._heading.setFixedHeight(self.theme.px(36 if self.window_size.height() > 690 else 22))
-        self._heading.refresh()
-        self.canvas.refresh()
+        self._heading.refresh(self.state())
+        self.canvas.refresh(self.state())
+
+    def state(self) -> object:
+        """All that the page is drawn from."""
+        inside = self.bench.inside
+        return inside.state, inside.detail.version, inside.sweep.version
 
     def _words(self) -> Heading:
         scene = Scene.of(self.bench)

@@ -1,7 +1,7 @@
 """A diagram, with what has been chosen to look at in it."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 
 from smolviz.analysis.inside.diagram import Diagram
 from smolviz.analysis.inside.layer import LayerDetail
@@ -9,8 +9,6 @@ from smolviz.analysis.predictor import distribution_of
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.records import Candidate, shortlist
 from smolviz.session.workbench import Workbench
-from smolviz.ui.charts.box import Box
-from smolviz.ui.charts.drawing import Drawing
 
 
 class Scene:
@@ -68,21 +66,6 @@ class Scene:
         listed = shortlist(self.distribution, room, also)
         tries = (listed.rows(top, also) for top in range(room - 1, 0, -1))
         return next((rows for rows in tries if len(rows) <= room), listed.rows(0, also))
-
-    def draw_candidate(self, draw: Drawing, box: Box, row: Candidate, listed: int) -> None:
-        """Its name, which a click follows. `listed` rows come before the one for all the rest."""
-        theme = draw.theme
-        if row.token is None:
-            rest = f"{self.shape.vocabulary - listed:,} others"
-            draw.note(box, rest, "others", anchor=1, size=12)
-            return
-        name = self.name(row.token)
-        if row.token == self.followed:
-            width = min(box.width, draw.width(name, mono=True)) + 6
-            draw.rect(Box(box.right + 3 - width, box.top, width, box.height).thin(20), theme.chip)
-        draw.token(name, box, theme.pick if row.token == self.next_token[0] else None)
-        tip = f"{name}\nId {row.token}, rank {row.rank:,}\nClick to follow it through the layers."
-        draw.spot(box, f"Follow {name}", tip, partial(self.inside.follow, row.token))
 
     def tokens_shown(self, by_importance: Sequence[int], room: int) -> list[int]:
         return sorted(list(dict.fromkeys(by_importance))[:room])

@@ -1,5 +1,7 @@
 """The whole model from the text to the pick, with the open stage marked."""
 
+from functools import partial
+
 from smolviz.model.engines.engine import Context
 from smolviz.session.events import Change
 from smolviz.ui.charts.box import Box
@@ -9,8 +11,11 @@ from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.figures import figure
 from smolviz.ui.panels.panel import Panel
 from smolviz.ui.tabs.inside.overview.headings import draw_headings
+from smolviz.ui.tabs.inside.overview.layers import draw_layers
+from smolviz.ui.tabs.inside.overview.layout import Layout, stage_columns
+from smolviz.ui.tabs.inside.overview.lines import draw_lines
 from smolviz.ui.tabs.inside.overview.marker import Marker
-from smolviz.ui.tabs.inside.overview.picture import Picture, stage_columns
+from smolviz.ui.tabs.inside.overview.pick import draw_route, draw_scores
 from smolviz.ui.tabs.inside.scene import Scene
 from smolviz.ui.widgets.layouts import column
 
@@ -39,26 +44,29 @@ class OverviewPanel(Panel):
             bool(self._shown) and context[:-1] == self._shown and self.session.selected is None
         )
         self._shown, animate = context, bench.preferences.animate
-        self.canvas.refresh()
+        self.canvas.refresh((bench.inside.state, self.session.settings, self.why_empty()))
         self.marker.rest_at(bench.walk.stage, animate)
         if has_stepped and animate and not (bench.walk.stage or bench.player.flat_out):
             self.marker.send_through()
 
     def _draw(self, draw: Drawing, box: Box) -> None:
         scene, (top, body) = Scene.of(self.bench), box.split_top(38)
-        if scene:
-            picture = Picture(draw, scene, body)
-            draw_headings(
-                draw,
-                self.session,
-                [each.at(top) for each in picture.columns],
-                scene,
-                len(picture.rows),
-            )
-            picture.paint()
-            self.marker.route = picture.route
-        else:
+        if not scene:
             draw_headings(draw, self.session, stage_columns(top, 80, 80), None, 0)
             why = self.bench.inside.overview.problem or self.why_empty() or "Looking inside…"
             draw.note(body.inset(40, 0), why, anchor=0.5, size=13.5)
             self.marker.route = []
+            return
+        layout, with_cache = Layout(draw, scene, body), self.session.view.inside == "cost"
+        columns = [each.at(top) for each in layout.columns]
+        draw_headings(draw, self.session, columns, scene, len(layout.rows))
+        left, right = layout.body.columns(layout.columns[3].left - 1, -1, gap=0)
+        shown = self.bench.inside.overview.version, scene.text
+        # Choosing a layer or a head changes neither of these parts, and the dial only the second.
+        draw.keep(
+            "lines", left, (shown, with_cache), partial(draw_lines, draw, scene, layout, with_cache)
+        )
+        settings = self.session.settings, scene.followed, scene.next_token, scene.is_hidden
+        draw.keep("scores", right, (shown, settings), partial(draw_scores, draw, scene, layout))
+        draw_layers(draw, scene, layout)
+        self.marker.route = draw_route(draw, scene, layout)

@@ -74,7 +74,7 @@ def _draw_keys(draw: Drawing, scene: Scene, boxes: Sequence[Box], rows: int) -> 
         )
         draw.spot(tokens, "Folded tokens", tip)
     else:
-        draw.note(tokens, "Click one to follow it", "Click one")
+        draw.note(tokens, "Click one to select it", "Click one")
     settings = scene.session.settings
     filters = " + filters" * bool(settings.active_filters())
     draw.note(pick, *(f"{word} {settings.temperature:g}{filters}" for word in ("Temperature", "T")))

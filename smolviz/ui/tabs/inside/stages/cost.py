@@ -31,6 +31,10 @@ class CostPanel(StagePanel):
         super().redraw()
         self._time.setEnabled(bool(self.session.predictor) and not self.bench.inside.is_timing)
 
+    def state(self) -> object:
+        inside = self.bench.inside
+        return super().state(), inside.timing, inside.is_timing, id(self.session.next.cached)
+
     def heading(self, scene: Scene) -> Heading:
         return self.heading_alone()
 

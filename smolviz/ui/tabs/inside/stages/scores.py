@@ -3,12 +3,13 @@
 import math
 from functools import partial
 
-from smolviz.formatting import exponential, percent, signed
+from smolviz.formatting import exponential, signed
 from smolviz.sampling.records import Candidate
 from smolviz.session.events import Change
 from smolviz.ui.charts.box import Box
 from smolviz.ui.charts.drawing import Drawing
 from smolviz.ui.tabs.inside import sums
+from smolviz.ui.tabs.inside.candidates import draw_chance, draw_name
 from smolviz.ui.tabs.inside.page import Heading, StagePanel
 from smolviz.ui.tabs.inside.scene import Scene
 from smolviz.ui.widgets.dial import Dial
@@ -39,6 +40,9 @@ class ScoresPanel(StagePanel):
         super().redraw()
         self._dial.show_value(self.session.settings.temperature)
 
+    def state(self) -> object:
+        return super().state(), self.session.settings
+
     def heading(self, scene: Scene) -> Heading:
         return (
             f"What follows {scene.own}",
@@ -63,39 +67,15 @@ class ScoresPanel(StagePanel):
         ):
             draw.note(column.at(title), words, "÷ T", anchor=1)
         for each, line in zip(candidates, rows, strict=True):
-            is_pick = each.token == scene.next_token[0]
-            name, tip = (
-                "others" if each.token is None else scene.name(each.token),
-                partial(sums.chance, scene, each),
-            )
-            scene.draw_candidate(draw, names.at(line), each, len(candidates) - 1)
+            name = "others" if each.token is None else scene.name(each.token)
+            draw_name(draw, names.at(line), scene, each, len(candidates) - 1)
             if each.token is not None:
-                draw.number(
-                    signed(each.logit),
-                    cells[0].at(line),
-                    f"Logit of {name}",
-                    partial(sums.logit, scene, each.token),
-                )
+                tip = partial(sums.logit, scene, each.token)
+                draw.number(signed(each.logit), cells[0].at(line), f"Logit of {name}", tip)
             for words, column in zip(_working(scene, each), cells[1:], strict=True):
+                tip = partial(sums.chance, scene, each)
                 draw.number(words, column.at(line), f"{name}: {words}", tip, draw.theme.muted)
-            draw.number(
-                percent(each.probability),
-                chances.at(line),
-                f"Chance of {name}",
-                tip,
-                draw.theme.pick if is_pick else None,
-                is_pick,
-            )
-            colour = (
-                draw.theme.pick
-                if is_pick
-                else draw.theme.faint
-                if each.token is None
-                else draw.theme.muted
-            )
-            draw.bar(bars.at(line), each.probability, colour)
-            if each.removed_by:
-                draw.note(bars.at(line).inset(4, 0), f"cut by {each.removed_by}", "cut")
+            draw_chance(draw, chances.at(line), bars.at(line), scene, each)
 
     def _draw_product(self, draw: Drawing, box: Box, scene: Scene) -> None:
         token, name = scene.followed, scene.quote(scene.followed)

@@ -85,6 +85,9 @@ class TokenisingPanel(StagePanel):
         self._replayed, self._done = word, done
         self.canvas.refresh()
 
+    def state(self) -> object:
+        return super().state(), self.session.history.context
+
     def heading(self, scene: Scene) -> Heading:
         return self.heading_alone()
 
