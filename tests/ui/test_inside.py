@@ -45,6 +45,11 @@ def test_the_known_answers_are_on_screen(inside):
     assert "from rank 31 to 2" in app.texts()
     app.click("‹ Layer")
     assert "Layer 29, for ·is" in app.texts()
+    app.click("Fill the screen")
+    assert "Layer 29, for" not in app.texts()
+    app.click_spot("Layer 2")
+    app.click("Busiest layer")
+    assert "Layer 24, for ·is" in app.texts()
 
 
 def test_pointing_at_a_number_shows_its_sum(inside):
@@ -131,6 +136,8 @@ def test_scores_follow_the_dial_and_the_pick_is_the_one_that_step_makes(inside):
         pick, is_coming = app.bench.inside.next_token(app.bench.inside.diagram)
         app.click("Step")
         assert is_coming and app.session.history.context[-1] == pick
+    assert app.session.history.transcript().text() in app.texts()
+    app.click_spot("Token 0")
     app.click_spot("Token 3")
     assert "In the text, ·is came next" in overview(app)
 
@@ -172,6 +179,14 @@ def test_a_long_text_shows_what_matters_and_says_so(inside):
     assert (
         re.search(rf"\d+ of {count}", overview(app)) and f"of {count}" in app.find("One layer").text
     )
+    matrix = [
+        app.spot(each.name)[0].explain()
+        for each in app.find("One layer").spots
+        if each.name.startswith(f"Row {count - 1},")
+    ]
+    assert sum(float(re.search(r"gives (.*)%", each)[1]) for each in matrix) == pytest.approx(
+        100, abs=0.5
+    )
     assert "·key" in overview(app) and "count in every number" in app.point_at("Folded tokens")
     assert not faults(app.window)
 
@@ -190,7 +205,7 @@ def test_a_clicker_walks_one_token_through(inside):
         and "the last one, ·the," in app.texts()
     )
     app.press("PgUp")
-    assert not app.generated and "picks ·the" in app.texts()
+    assert not app.generated and "lands on ·the" in app.texts()
     app.press("Esc")
     app.press("PgDown")
     assert app.generated == " the"

@@ -39,6 +39,11 @@ class Brought(NamedTuple):
     sizes: Floats  # [layers, sources], as a share of the size of the state
     heads: list[int]  # in each layer, the head that brings most from its strongest source
 
+    @property
+    def interest(self) -> Floats:
+        """Each size times its layer's depth: early layers mostly read the token before."""
+        return self.sizes * np.arange(1, len(self.sizes) + 1)[:, None]
+
 
 @dataclass(frozen=True, eq=False)
 class Diagram:
@@ -66,9 +71,7 @@ class Diagram:
 
     @property
     def busiest_layer(self) -> int:
-        """By its widest curve, times its depth: early layers mostly read the token before."""
-        widest = self.brought.sizes.max(axis=1, initial=0)
-        return int((widest * np.arange(1, len(widest) + 1)).argmax())
+        return int(self.brought.interest.max(axis=1, initial=0).argmax())
 
     def strongest_source(self, layer: int) -> int:
         sources, sizes, _ = self.brought
@@ -104,8 +107,10 @@ def diagram(
     lens[-1] = cached.prediction.logits  # to the last bit, so that every rank agrees with the bars
     yield from engine.read(context)
     brought = _brought(engine, context, trace)
-    strongest = np.argsort(-brought.sizes.max(axis=0), kind="stable")
-    rows = list(dict.fromkeys([last, *(brought.sources[at] for at in strongest), 0]))[:MOST_ROWS]
+    strongest = np.argsort(-brought.interest.max(axis=0), kind="stable")
+    rows = list(
+        dict.fromkeys([last, *(brought.sources[at] for at in strongest[: MOST_ROWS - 2]), 0])
+    )
     read = _largest(trace.attention, MOST_ROWS)
     made = Diagram(
         cached,

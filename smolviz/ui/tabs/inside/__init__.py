@@ -63,12 +63,21 @@ class InsideTab(TabPanel):
         self._walk, self._pages = WalkPanel(context), Pages(context)
         self._pages.setMinimumHeight(theme.px(156))
         parts = self._buttons, self._walk, (self._pages, 1)
-        stage = framed(column(theme, *parts, gap=1, margins=(10, 4, 10, 5)), "card")
-        panes = Panes(context, "diagram", (OverviewPanel(context), 43), (stage, 57), vertical=True)
-        self.setLayout(column(theme, panes))
+        self._opened: object = None
+        self._stage = framed(column(theme, *parts, gap=1, margins=(10, 4, 10, 5)), "card")
+        self._panes = Panes(
+            context, "diagram", (OverviewPanel(context), 43), (self._stage, 57), vertical=True
+        )
+        self.setLayout(column(theme, self._panes))
+        context.filling.changed.connect(self.redraw_soon)
 
     def redraw(self) -> None:
         current, is_walking = self.session.view.inside, bool(self.bench.walk.stage)
+        filling, opened = self.context.filling, (current, self.session.view.layer, is_walking)
+        if opened != self._opened and not filling.target:  # It must come back into sight.
+            filling.stop()
+        self._opened = opened
+        self._panes.want(self._stage, not filling.on or filling.target is not None)
         siblings = next((pages for pages in STAGE_PAGES if current in pages), ())
         for page, button in zip(_PAGES, self._choices.buttons, strict=True):
             button.setVisible(page in (*siblings, "weights", "cost"))

@@ -24,16 +24,14 @@ def draw_name(draw: Drawing, box: Box, scene: Scene, row: Candidate, listed: int
     draw.spot(box, f"Follow {name}", tip, partial(scene.inside.follow, row.token))
 
 
-def draw_chance(
-    draw: Drawing, box: Box, bar: Box, scene: Scene, row: Candidate, longest: float = 1
-) -> None:
+def draw_chance(draw: Drawing, box: Box, bar: Box, scene: Scene, row: Candidate) -> None:
     theme, is_pick = draw.theme, row.token == scene.next_token[0]
     name = f"Chance of {'others' if row.token is None else scene.name(row.token)}"
     tip, colour = partial(sums.chance, scene, row), theme.pick if is_pick else None
     draw.number(percent(row.probability), box, name, tip, colour, bold=is_pick)
     draw.bar(
         bar,
-        row.probability / longest,
+        row.probability,
         colour or (theme.faint if row.token is None else theme.muted),
     )
     if row.removed_by:

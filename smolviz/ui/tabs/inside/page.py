@@ -22,7 +22,7 @@ Heading = tuple[str, ...]  # a title, then wordings of one sentence, the longest
 class StagePanel(Panel):
     """One stage, or one side of it."""
 
-    follows = Change.INSIDE | Change.VIEW | Change.LOADING
+    follows = Change.INSIDE | Change.VIEW | Change.LOADING | Change.PLAYER
     name: ClassVar[str]  # on its button
     tip: ClassVar[str]
     figure_name: ClassVar[str]
@@ -80,7 +80,7 @@ class StagePanel(Panel):
     def state(self) -> object:
         """All that the page is drawn from."""
         inside = self.bench.inside
-        return inside.state, inside.detail.version, inside.sweep.version
+        return inside.state, inside.detail.version, inside.sweep.version, self.bench.walk.stage
 
     def _words(self) -> Heading:
         scene = Scene.of(self.bench)
@@ -109,10 +109,20 @@ class LayerPanel(StagePanel):
     """A page about the chosen layer."""
 
     def controls(self) -> list[QWidget]:
+        tip = "Let each token open on its own busiest layer and head, as at first."
+        self._busiest = Button(
+            "Busiest layer", tip, lambda: self.bench.inside.choose_layer(-1), "quiet"
+        )
         return [
+            self._busiest,
             Button("‹ Layer", "Go to the layer before.", lambda: self._move(-1), "quiet"),
             Button("Layer ›", "Go to the next layer.", lambda: self._move(1), "quiet"),
         ]
+
+    def redraw(self) -> None:
+        super().redraw()
+        self._busiest.setEnabled(bool(self.session.view.layer))
+        self._busiest.say("Busiest layer" if self.width() > self.theme.px(900) else "Busiest")
 
     def _move(self, by: int) -> None:
         if (scene := Scene.of(self.bench)) and 0 <= scene.layer + by < scene.shape.layers:

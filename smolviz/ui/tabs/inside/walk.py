@@ -1,6 +1,7 @@
 """The slow mode's sentence for each stage."""
 
 from smolviz.formatting import counted, percent, signed
+from smolviz.sampling.draw import roll_for
 from smolviz.session.events import Change
 from smolviz.session.features.walk import STAGES
 from smolviz.ui.context import PanelContext
@@ -17,6 +18,8 @@ def _sentence(scene: Scene, stage: str) -> str:
     read, pick = scene.quote_at(head.positions[0]), scene.next_token[0]
     logit, chances = diagram.lens[-1, scene.followed], scene.distribution.probabilities
     first, last = (diagram.rank(scene.followed, done) for done in (0, shape.layers))
+    roll = roll_for(scene.session.settings.seed, len(scene.session.history.steps))
+    start, end = scene.distribution.ruler.span(pick)
     return {
         "tokens": f"The text is cut into {counted(len(diagram.context), 'token')}, and the last "
         f"one, {own}, enters the model as its id, {diagram.context[-1]}.",
@@ -34,11 +37,11 @@ def _sentence(scene: Scene, stage: str) -> str:
         "rank": f"Layer by layer these additions shape the prediction: {followed} goes from rank "
         f"{first:,} at the embedding to rank {last:,} at the end.",
         "scores": "The last state times each row of the output table gives that token's score, "
-        f"its logit: {signed(logit, 1)} for {followed}.",
+        f"its logit: {signed(logit)} for {followed}.",
         "softmax": "The scores are divided by the temperature, and softmax makes them chances that "
         f"add up to 100%: {percent(float(chances[scene.followed]))} for {followed}.",
-        "pick": f"A random roll against those chances picks {scene.quote(pick)}, and the next "
-        "press adds it to the text and sends it through in its turn.",
+        "pick": f"The chances are laid end to end from 0 to 1, and a random roll, {roll:.3f}, "
+        f"lands on {scene.quote(pick)} ({start:.3f} to {end:.3f}), which the next press adds.",
     }[stage]
 
 

@@ -6,13 +6,13 @@ from smolviz.formatting import percent, signed
 from smolviz.ui.charts.box import Box
 from smolviz.ui.charts.drawing import Drawing
 from smolviz.ui.tabs.inside import sums
+from smolviz.ui.tabs.inside.layer.matrix import draw_matrix
 from smolviz.ui.tabs.inside.page import Heading, LayerPanel
 from smolviz.ui.tabs.inside.scene import Scene
-from smolviz.ui.theme.colours import ink_on
 
 _PUSHES = (
     "The tokens that this addition would score highest by itself, through the output table. "
-    "Later layers may use it in other ways, so in early layers these say little."
+    "Later layers may use it in other ways, so these are often noise, above all in early layers."
 )
 
 
@@ -35,7 +35,7 @@ def draw_head_buttons(draw: Drawing, box: Box, scene: Scene) -> float:
             0.5,
             size=11.5,
         )
-        tip = f"Each of a layer's {heads} heads reads in its own way, all at the same time."
+        tip = f"A layer does attention {heads} times over, side by side. Each is a head."
         draw.spot(
             button, f"Head {head + 1}", tip, partial(scene.inside.choose_head, scene.layer, head)
         )
@@ -48,6 +48,9 @@ def draw_pushes(draw: Drawing, box: Box, scene: Scene, subject: str, tokens: lis
     for name in map(scene.name, tokens[:3]):
         if x + 8 + draw.width(name, mono=True) < box.right:
             x = draw.text(name, x + 8, box.y, mono=True)
+    if box.right - x > 20:
+        rest = box._replace(left=x + 8, width=box.right - x - 8)
+        draw.note(rest, "(a rough guide, and often noise)", "(often noise)", size=10.5)
     listed = "  ".join(map(scene.name, tokens))
     draw.spot(box._replace(width=x - box.left), f"{subject} pushes toward", f"{listed}. {_PUSHES}")
 
@@ -57,20 +60,20 @@ def draw_head(draw: Drawing, box: Box, scene: Scene) -> None:
     count = min(len(head.positions), max(2, box.fitting(15) - 3))
     asks, titles, *rows, foot = box.rows(count + 3, 30)
     shown = sorted(range(count), key=head.positions.__getitem__)
-    room = draw.label_room(
-        map(scene.label, [scene.position, *head.positions[:count]]),
-        52 if count > scene.position else 76,
+    room = scene.name_room(
+        draw, [scene.position, *head.positions[:count]], 52 if count > scene.position else 76
     )
     names, keys, matches, shares, bars, values = box.columns(room, -3, 40, 48, -1.2, -3, gap=6)
 
-    draw.token(scene.label(scene.position), names.at(asks), theme.accent)
+    scene.draw_name(draw, names.at(asks), scene.position, theme.accent)
     draw.strip(
         keys.at(asks).thin(18),
         head.query,
         f"Query of {scene.own}",
         about="The state times the query matrix.",
     )
-    said = matches.at(asks)._replace(width=box.right - matches.left)
+    left = shares.left + 4 if scene.stage == "match" else matches.left  # clear of the walk's frame
+    said = asks._replace(left=left, width=box.right - left)
     draw.note(said, "its query: what this token is looking for", "its query", colour=theme.accent)
     if count <= scene.position:
         folded = names.at(titles)
@@ -89,7 +92,7 @@ def draw_head(draw: Drawing, box: Box, scene: Scene) -> None:
     for index, row in zip(shown, rows, strict=True):
         position, share = head.positions[index], float(head.weights[index])
         label, is_top = scene.label(position), index == 0
-        draw.token(label, names.at(row))
+        scene.draw_name(draw, names.at(row), position)
         where = f"{label} at {position}"
         draw.spot(names.at(row), where, f"{label}, position {position:,}")
         draw.strip(
@@ -122,6 +125,12 @@ def draw_head(draw: Drawing, box: Box, scene: Scene) -> None:
             about,
         )
 
+    scene.mark(
+        draw, Box(keys.left, asks.top, matches.right + 2 - keys.left, foot.top - asks.top), "match"
+    )
+    scene.mark(
+        draw, Box(shares.left, titles.top, box.right - shares.left, foot.bottom - titles.top), "mix"
+    )
     mix = values.at(foot)
     draw.line([(mix.left, foot.top), (mix.right, foot.top)], theme.accent)
     draw.strip(mix.thin(18), head.mix, "The mix", about=sums.mix(head))
@@ -137,58 +146,6 @@ def draw_head(draw: Drawing, box: Box, scene: Scene) -> None:
         )
 
 
-def draw_matrix(draw: Drawing, box: Box, scene: Scene) -> None:
-    """Each row is one token's shares."""
-    theme, (title, rest) = draw.theme, box.split_top(16)
-    grid, foot = rest.split_top(-16)
-    labels = draw.label_room(map(scene.label, scene.diagram.rows), 40)
-    room = min(grid.fitting(18), max(2, int((grid.width - labels - 6) // 23)))
-    read = scene.diagram.head(scene.layer, scene.head).positions[: room // 2]
-    traced = scene.diagram.rows
-    shown = scene.tokens_shown(
-        [scene.position, *(at for at in read if at in traced), *traced], room
-    )
-    wide = min(34, (grid.width - labels - 6) / len(shown))
-    rows, left = grid.rows(len(shown), 30), grid.right - wide * len(shown) - 1
-    whole = len(shown) > scene.position
-    names = (
-        ("Every token at once, in %", "All tokens, in %")
-        if whole
-        else (f"{len(shown)} of the {scene.position + 1:,} tokens, in %", "Some tokens, in %")
-    )
-    draw.note(title, *names, anchor=1)
-    for reader, row in zip(shown, rows, strict=True):
-        draw.token(
-            scene.label(reader), row._replace(width=left - row.left - 5), theme.muted, size=11
-        )
-        trace = scene.diagram.traces.get(reader)
-        for index, source in enumerate(shown):
-            cell = Box(left + index * wide, row.top, wide, row.height).inset(0.75, 0.75)
-            tip = (
-                f"{scene.quote_at(reader)} cannot see {scene.quote_at(source)}, which comes later."
-            )
-            if source > reader:
-                draw.fill(cell, theme.line)
-            elif trace:
-                share = float(trace.attention[scene.layer, scene.head, source])
-                draw.fill(cell, fill := draw.tint(theme.accent, 0.06 + 0.94 * share))
-                draw.text(f"{100 * share:.0f}", cell.x, cell.y, ink_on(fill), 0.5, size=10.5)
-                tip = (
-                    f"{scene.quote_at(reader)} gives {percent(share)} of its attention to "
-                    f"{scene.quote_at(source)}."
-                )
-            draw.spot(cell, f"Row {reader}, column {source}", tip)
-    draw.rect(Box(left, rows[-1].top, wide * len(shown), rows[-1].height), None, theme.ink)
-    foot = foot._replace(top=rows[-1].bottom + 1)
-    draw.note(
-        foot,
-        "A row reads the columns. Grey: no token sees a later one",
-        "Grey: no token sees a later one",
-        "Grey: cannot see",
-        anchor=1,
-    )
-
-
 class AttentionPanel(LayerPanel):
     """One head at full size."""
 
@@ -202,8 +159,7 @@ class AttentionPanel(LayerPanel):
             f"Attention brings information into {scene.own} from the tokens so far. Its query is "
             "matched with every key, softmax makes shares of the matches, and the values are mixed "
             "in those shares.",
-            "The query is matched with every key; softmax makes shares; the values are mixed in "
-            "them.",
+            "Match the query with each key, turn the matches into shares, and mix the values.",
             "Match the keys, then mix the values.",
         )
 

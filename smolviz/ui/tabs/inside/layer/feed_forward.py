@@ -63,11 +63,19 @@ def draw_network(draw: Drawing, box: Box, scene: Scene, *, in_full: bool) -> Non
         draw.text(word, (left.x + right.x) / 2, foot.y, theme.second, 0.5, size=11)
 
 
+def _draw_size(draw: Drawing, box: Box, share: float) -> None:
+    """A hollow bar is negative."""
+    amber, bar = draw.theme.second, box.thin(16)._replace(width=max(1, box.width * abs(share)))
+    draw.rect(bar, amber if share >= 0 else None, amber, 2)
+
+
 def draw_neurons(draw: Drawing, box: Box, scene: Scene) -> None:
     theme, neurons = draw.theme, scene.trace.neurons[scene.layer]
     title, *rows = box.rows(min(_MOST_NEURONS + 1, box.fitting(15)), 26)
     numbers, values, bars = box.columns(44, 40, -1, gap=5)
-    draw.note(title, "Most active neurons", "Most active")
+    draw.note(
+        title, "Most active neurons. Hollow: it subtracts", "Most active neurons", "Most active"
+    )
     chosen = scene.inside.neuron(scene.diagram) if scene.session.view.inside == "neurons" else None
     for number, row in zip(best(np.abs(neurons), len(rows)).tolist(), rows, strict=False):
         if number == chosen:
@@ -87,7 +95,7 @@ def draw_neurons(draw: Drawing, box: Box, scene: Scene) -> None:
             f"Activation of {number}",
             tip,
         )
-        draw.bar(bars.at(row), abs(value) / (float(np.abs(neurons).max()) or 1), theme.second)
+        _draw_size(draw, bars.at(row), value / (float(np.abs(neurons).max()) or 1))
 
 
 class FeedForwardPanel(LayerPanel):
@@ -118,7 +126,7 @@ class FeedForwardPanel(LayerPanel):
         if detail := scene.layer_detail:
             draw_pushes(draw, foot, scene, "What it adds", detail.feed_forward_pushes)
         found = scene.inside.sweep.result
-        if isinstance(found, Activity):
+        if isinstance(found, Activity) and found.context == scene.text:
             self._draw_activity(draw, text, scene, found)
         else:
             draw.note(text, "Going through the text…", anchor=0.5)
@@ -152,15 +160,15 @@ class FeedForwardPanel(LayerPanel):
             words = f"Neuron #{number}: {count - found.start:,} of {count:,} tokens so far"
         draw.note(title, words, f"Neuron #{number} over {count:,} tokens", colour=theme.ink)
         shown = sorted((found.start + best(sizes[found.start :], rest.fitting(15))).tolist())
-        room = draw.label_room((scene.name(found.context[at]) for at in shown), 52)
+        room = scene.name_room(draw, shown, 52)
         names, numbers, bars = rest.columns(room, 44, -1, gap=5)
         for position, row in zip(shown, rest.rows(len(shown), 26), strict=True):
             label, value = scene.name(found.context[position]), float(values[position])
             if position == scene.position:
                 draw.rect(row, theme.chip)
-            draw.token(label, names.at(row))
+            scene.draw_name(draw, names.at(row), position)
             draw.text(signed(value, 2 if abs(value) < 100 else 0), numbers.right, row.y, anchor=1)
-            draw.bar(bars.at(row), abs(value) / largest, theme.second)
+            _draw_size(draw, bars.at(row), value / largest)
             tip = f"{label}, position {position:,}. Click to follow this token, and see the sum."
             draw.spot(
                 row, f"Activity at {position}", tip, partial(self._go_to, scene, number, position)

@@ -24,7 +24,7 @@ class HeadsPanel(StagePanel):
     figure_name = "Map of the heads"
 
     def controls(self) -> list[QWidget]:
-        tip = "Leave the first token out of the list, and share out the rest to 100%."
+        tip = "Leave it out of the list of tokens, and scale the others there to 100%."
         self._skip = Switch(
             "Set the first token aside", tip, lambda on: self.session.change_view(skip_first=on)
         )
@@ -40,7 +40,8 @@ class HeadsPanel(StagePanel):
             f"How much {scene.own} reads {scene.quote_at(source)}",
             "Choose a token on the left, then a head. A head must spend all of its attention, and "
             f"rests it on the first token when it finds nothing: {resting:.0%} goes there.",
-            "Choose a token on the left, then a head.",
+            "Choose a token, then a head. Idle heads rest on the first.",
+            "Choose a token, then a head.",
         )
 
     def draw(self, draw: Drawing, box: Box, scene: Scene) -> None:
@@ -76,15 +77,16 @@ class HeadsPanel(StagePanel):
         room = min(_MOST_LISTED, rest.fitting(16))
         wanted = [source, *(first + best(shares[first:], room)).tolist()]
         shown = scene.tokens_shown([at for at in wanted if at >= first], room)
+        aside = " without the first" * first
         folded = f", top {len(shown)} of {len(shares):,}" * (len(shown) + first < len(shares))
-        draw.note(title, f"Mean of all heads{folded}", f"Mean{folded}")
-        names, numbers, bars = rest.columns(
-            draw.label_room(map(scene.label, shown), 52), 46, -1, gap=4
+        draw.note(
+            title, f"Mean of all heads{aside}{folded}", f"Mean{aside}{folded}", f"Mean{aside}"
         )
+        names, numbers, bars = rest.columns(scene.name_room(draw, shown, 52) + 6, 46, -1, gap=4)
         for position, row in zip(shown, rest.rows(len(shown), 26), strict=True):
             if position == source:
                 draw.rect(row, draw.theme.chip, draw.theme.muted)
-            draw.token(scene.label(position), names.at(row))
+            scene.draw_name(draw, names.at(row).inset(3, 0), position)
             draw.text(percent(shares[position]), numbers.right, row.y, anchor=1)
             draw.bar(bars.at(row), shares[position] / (shares[shown].max() or 1), draw.theme.accent)
             tip = (

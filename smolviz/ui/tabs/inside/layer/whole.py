@@ -9,10 +9,10 @@ from smolviz.ui.tabs.inside import sums
 from smolviz.ui.tabs.inside.layer.attention import (
     draw_head,
     draw_head_buttons,
-    draw_matrix,
     draw_pushes,
 )
 from smolviz.ui.tabs.inside.layer.feed_forward import draw_network, draw_neurons
+from smolviz.ui.tabs.inside.layer.matrix import draw_matrix
 from smolviz.ui.tabs.inside.page import Heading, LayerPanel
 from smolviz.ui.tabs.inside.scene import Scene
 
@@ -26,7 +26,10 @@ class WholeLayerPanel(LayerPanel):
     roomy = 1160, 230
 
     def heading(self, scene: Scene) -> Heading:
-        about = "The layer reads the token's state, and adds two things to it."
+        about = (
+            f"A token's state is its {scene.shape.hidden:,} numbers. Each layer adds two things "
+            "to it."
+        )
         wordings = [about, "It adds two things to the state."]
         if not scene.is_hidden:
             before, after = (scene.diagram.rank(scene.followed, scene.layer + by) for by in (0, 1))

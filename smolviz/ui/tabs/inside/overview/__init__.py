@@ -4,6 +4,7 @@ from functools import partial
 
 from smolviz.model.engines.engine import Context
 from smolviz.session.events import Change
+from smolviz.text import quoted_end
 from smolviz.ui.charts.box import Box
 from smolviz.ui.charts.canvas import Canvas
 from smolviz.ui.charts.drawing import Drawing
@@ -18,6 +19,7 @@ from smolviz.ui.tabs.inside.overview.marker import Marker
 from smolviz.ui.tabs.inside.overview.pick import draw_route, draw_scores
 from smolviz.ui.tabs.inside.scene import Scene
 from smolviz.ui.widgets.layouts import column
+from smolviz.ui.widgets.text import Caption
 
 
 class OverviewPanel(Panel):
@@ -35,7 +37,8 @@ class OverviewPanel(Panel):
         self.canvas.setMinimumSize(self.theme.px(640), self.theme.px(150))
         self.marker = Marker(self.canvas, self.theme)
         self._shown: Context = ()
-        self.setLayout(column(self.theme, self.canvas, margins=(10, 4, 10, 3)))
+        self._text = Caption(self.theme, size=13)
+        self.setLayout(column(self.theme, self._text, self.canvas, gap=0, margins=(10, 4, 10, 3)))
 
     def redraw(self) -> None:
         bench, diagram = self.bench, self.bench.inside.diagram
@@ -45,9 +48,19 @@ class OverviewPanel(Panel):
         )
         self._shown, animate = context, bench.preferences.animate
         self.canvas.refresh((bench.inside.state, self.session.settings, self.why_empty()))
+        self._say_text()
         self.marker.rest_at(bench.walk.stage, animate)
         if has_stepped and animate and not (bench.walk.stage or bench.player.flat_out):
             self.marker.send_through()
+
+    def _say_text(self) -> None:
+        """The toolbar has only the prompt."""
+        history = self.session.history
+        self._text.setVisible(bool(history.steps))
+        text = self.session.vocabulary.text(history.context[-200:])
+        self._text.say(
+            *(quoted_end(text, most) for most in range(200, 0, -10)), colour=self.theme.ink
+        )
 
     def _draw(self, draw: Drawing, box: Box) -> None:
         scene, (top, body) = Scene.of(self.bench), box.split_top(38)

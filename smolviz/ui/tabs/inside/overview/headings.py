@@ -82,7 +82,7 @@ def _draw_keys(draw: Drawing, scene: Scene, boxes: Sequence[Box], rows: int) -> 
     wordings = [
         (
             "attention brings information in from another token",
-            "feed-forward works on the token alone",
+            "feed-forward adds to the token alone (larger dot: more)",
         ),
         ("attention brings information in", "feed-forward works on it alone"),
         ("attention brings in", "feed-forward adds"),
@@ -98,10 +98,10 @@ def _draw_keys(draw: Drawing, scene: Scene, boxes: Sequence[Box], rows: int) -> 
         first, second = (f"{part} {size}" for part, size in sizes)
         wordings = [(f"{first} weights", f"{second} weights"), (first, second), *wordings[-1:]]
     else:
-        _draw_signs(draw, embedding, scene.shape.hidden)
+        _draw_signs(draw, embedding, scene)
         draw.note(scores, "state × output table", "× output table")
     if page == "cost":
-        kept = "keys and values kept"
+        kept = "keys and values kept" if layers.width > 250 else "kept"
         x = draw.text(kept, layers.left + 14, layers.y, theme.muted, size=11.5) + 14
         draw.text("computed now", x + 14, layers.y, theme.muted, size=11.5)
         for left, fill in ((layers.left, theme.accent), (x, theme.card)):
@@ -117,9 +117,11 @@ def _draw_keys(draw: Drawing, scene: Scene, boxes: Sequence[Box], rows: int) -> 
     draw.spot(layers._replace(left=x, width=end - x), "Key to the dots", _DOTS)
 
 
-def _draw_signs(draw: Drawing, box: Box, hidden: int) -> None:
+def _draw_signs(draw: Drawing, box: Box, scene: Scene) -> None:
+    hidden = scene.shape.hidden
     theme, words = draw.theme, f"{hidden:,} numbers"
     words = words if draw.width(words, 11.5) + 42 < box.width else f"{hidden:,}"
+    words = "+ position" if "positions" in scene.weights.tables else words
     x = draw.text(words, box.left, box.y, theme.muted, size=11.5) + 4
     for sign, colour in (("+", theme.positive), ("−", theme.negative)):
         draw.fill(Box(x, box.y - 5, 6, 10), colour)

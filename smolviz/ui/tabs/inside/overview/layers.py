@@ -65,8 +65,8 @@ def _draw_ranks(draw: Drawing, scene: Scene, layout: Layout) -> None:
             Box.around(x, line.y, 38, 16), f"Rank after {done}", partial(sums.rank, scene, done)
         )
     left = layout.chip_width / 2 + 10
-    words = line._replace(left=left, width=start - 24 - left)
-    wordings = f"rank of {name} so far", f"rank of {name}", name, "rank"
+    words = line._replace(left=left, width=start - 23 - left)
+    wordings = f"rank of {name} starts at", f"rank of {name}", name, "rank"
     draw.note(words, *wordings, colour=draw.theme.ink, anchor=1)
     tip = (
         f"Where {name} would come, had the model stopped there. Click a token under Scores to "
@@ -84,12 +84,12 @@ def _open(scene: Scene, layer: int) -> None:
 def _about(scene: Scene, layer: int) -> str:
     attention, feed_forward = (each[layer] for each in added_shares(scene.trace))
     lines = [
-        f"Layer {layer + 1}, for {scene.own}",
-        f"Attention adds {attention:.0%} of the state's length.",
+        f"Layer {layer + 1}, for {scene.own}. As a share of the state's size:",
+        f"Attention adds {attention:.0%}.",
     ]
     if scene.diagram.brought.sources:
         source = scene.quote_at(scene.diagram.strongest_source(layer))
         size = scene.diagram.brought.sizes[layer].max()
-        lines.append(f"The widest curve, from {source}, is {size:.0%} of it.")
+        lines.append(f"The widest curve, from {source}, brings {size:.0%}.")
     lines.append(f"The feed-forward network adds {feed_forward:.0%}.")
     return "\n".join([*lines, *[sums.rank(scene, layer + 1)] * (not scene.is_hidden)])

@@ -12,7 +12,7 @@ _LEAST_ROW = 17
 def stage_columns(box: Box, token_room: float, candidate_room: float) -> list[Box]:
     is_wide = box.width > 840
     tokens = max(80, token_room + (62 if is_wide else 22))
-    scores = max(candidate_room, 60) + 62
+    scores = max(candidate_room, 60) + 68
     return box.columns(tokens, 118 if is_wide else 102, -1, scores, 148 if is_wide else 98, gap=6)
 
 
@@ -25,7 +25,9 @@ class Layout:
         self.numbers, lines = self.body.split_top(13)
         room, length = min(MOST_ROWS, lines.fitting(_LEAST_ROW)), len(scene.text)
         later = range(scene.position, length)[:room]
-        shown = scene.tokens_shown([scene.position, length - 1, *scene.diagram.rows, *later], room)
+        shown = scene.tokens_shown(
+            [scene.position, *later[1:2], length - 1, *scene.diagram.rows, *later], room
+        )
         self.rows = dict(zip(shown, lines.rows(len(shown), 44), strict=True))
         self.own_y = self.rows[scene.position].y
 
@@ -36,7 +38,7 @@ class Layout:
 
         # The columns keep their places from step to step, unless a long token needs more.
         least = 80 if box.width > 1000 else 58
-        self.chip_width = draw.label_room(map(scene.label, shown), least) + 10
+        self.chip_width = scene.name_room(draw, shown, least) + 10
         self.columns = stage_columns(box, self.chip_width - 10, draw.label_room(names, least))
         self.pitch = (self.columns[2].width - 26) / scene.shape.layers
 

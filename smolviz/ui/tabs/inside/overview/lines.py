@@ -4,6 +4,8 @@ from functools import partial
 from itertools import pairwise
 
 from smolviz.analysis.inside.diagram import added_shares
+from smolviz.formatting import counted
+from smolviz.text import quoted_end
 from smolviz.ui.charts.box import Box
 from smolviz.ui.charts.drawing import Drawing
 from smolviz.ui.tabs.inside.overview.layout import Layout
@@ -17,7 +19,7 @@ def draw_lines(draw: Drawing, scene: Scene, layout: Layout, with_cache: bool) ->
         _draw_chip(draw, scene, Box(0.5, row.top, layout.chip_width, row.height), position)
         if position <= scene.position:
             _draw_line(draw, scene, layout, position)
-    _draw_folds(draw, layout)
+    _draw_folds(draw, scene, layout)
     if with_cache:
         _draw_cache(draw, scene, layout)
     else:
@@ -30,9 +32,11 @@ def _draw_chip(draw: Drawing, scene: Scene, box: Box, position: int) -> None:
     chip = Box.around(box.x, box.y, box.width, min(28, box.height - 2))
     if position == scene.position:
         draw.rect(chip, None, theme.ink, 5, 1.5)
+    elif position == scene.position + 1:
+        draw.rect(chip, None, theme.pick, 5)
     else:
         draw.rect(chip, None if is_later else theme.chip, theme.line if is_later else None, 5)
-    draw.token(label, box.inset(4, 0), theme.muted if is_later else None, 0.5)
+    scene.draw_name(draw, box.inset(4, 0), position, theme.muted if is_later else None, 0.5)
     tip = f"{label}\nId {scene.text[position]}, position {position:,}\n"
     tip += f"It comes later, so {scene.own} cannot see it.\n" * is_later
     tip += "Click to see this token's way through the model."
@@ -52,17 +56,33 @@ def _draw_line(draw: Drawing, scene: Scene, layout: Layout, position: int) -> No
     draw.line(line, *((theme.ink, 2) if position == scene.position else (theme.line, 1.2)))
 
 
-def _draw_folds(draw: Drawing, layout: Layout) -> None:
+def _draw_folds(draw: Drawing, scene: Scene, layout: Layout) -> None:
     """Three dots in the margin stand for the tokens between two rows."""
     for before, position in pairwise([-1, *layout.rows]):
         if folded := position - before - 1:
             mark = Box.around(layout.columns[0].right - 6, layout.rows[position].top, 16, 8)
             draw.dots([(mark.x + by, mark.y, 1.1) for by in (-4, 0, 4)], draw.theme.muted)
-            draw.spot(mark, f"Fold at {position}", f"Tokens folded here: {folded:,}")
+            text = scene.session.vocabulary.text(
+                scene.text[max(before + 1, position - 30) : position]
+            )
+            tip = (
+                f"{counted(folded, 'token')} folded: {quoted_end(text, 60)}\nClick to see them all."
+            )
+            draw.spot(
+                mark,
+                f"Fold at {position}",
+                tip,
+                partial(scene.session.change_view, inside="tokens"),
+            )
 
 
 def _draw_curves(draw: Drawing, scene: Scene, layout: Layout) -> None:
     sources, sizes, _ = scene.diagram.brought
+    if scene.position and (first := layout.rows.get(0)) and first.height > 26:
+        words = Box(layout.x(0) + 12, first.y + 5, layout.pitch * scene.shape.layers * 0.7, 13)
+        draw.note(
+            words, "No curves are drawn from the first token: idle heads rest on it.", size=10
+        )
     for layer, index in zip(*(sizes >= _WEAKEST_CURVE).nonzero(), strict=True):
         if row := layout.rows.get(sources[index]):
             size, x, half = float(sizes[layer, index]), layout.x(layer), layout.pitch / 2

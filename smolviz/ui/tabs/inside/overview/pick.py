@@ -19,18 +19,18 @@ def _chance_columns(layout: Layout) -> list[Box]:
 
 
 def draw_scores(draw: Drawing, scene: Scene, layout: Layout) -> None:
-    strip, names, logits = layout.columns[3].at(layout.body).columns(12, -1, 38, gap=3)
+    strip, names, logits = layout.columns[3].at(layout.body).columns(12, -1, 44, gap=3)
     chances, bars = _chance_columns(layout)
     draw.strip(strip.inset(0, 3), scene.diagram.normalised, f"The last state of {scene.own}")
     if scene.is_hidden:
         rest = names._replace(width=bars.right - names.left)
         draw.note(rest, "Guess first, then press Reveal.", anchor=0.5)
         return
-    longest, listed = max(row.probability for row in layout.candidates), len(layout.candidates) - 1
+    listed = len(layout.candidates) - 1
     for row, line in zip(layout.candidates, layout.candidate_rows, strict=False):
         room = names._replace(width=logits.right - names.left) if row.token is None else names
         draw_name(draw, room.at(line), scene, row, listed)
-        draw_chance(draw, chances.at(line), bars.at(line), scene, row, longest)
+        draw_chance(draw, chances.at(line), bars.at(line), scene, row)
         if row.token is not None:
             name, tip = f"Logit of {scene.name(row.token)}", partial(sums.logit, scene, row.token)
             draw.number(signed(row.logit, 1), logits.at(line), name, tip, draw.theme.muted)
@@ -55,7 +55,7 @@ def draw_route(draw: Drawing, scene: Scene, layout: Layout) -> Route:
     if scene.is_hidden:
         return route
     index = [row.token for row in layout.candidates].index(scene.next_token[0])
-    share = layout.candidates[index].probability / max(row.probability for row in layout.candidates)
+    share = layout.candidates[index].probability
     bar = _chance_columns(layout)[1].at(layout.candidate_rows[index])
     loop = _draw_loop(draw, scene, layout, (bar.left + bar.width * share + 3, bar.y))
     return [
@@ -70,10 +70,15 @@ def _draw_loop(draw: Drawing, scene: Scene, layout: Layout, start: Point) -> lis
     right, bottom, x = layout.box.right - 2, layout.box.bottom - 2, layout.chip_width / 2
     lowest = max(row.y + min(14, row.height / 2) for row in layout.rows.values())
     loop = [start, (right, start[1]), (right, bottom), (x, bottom), (x, lowest + 3)]
-    draw.arrow(loop, draw.theme.pick)
     token, is_coming = scene.next_token
-    wordings = ["The pick joins the text, and it all runs again", "The pick joins the text"]
-    if not is_coming:
+    wordings = [
+        "Step adds the red pick to the text, and it all runs again",
+        "Step adds the red pick, and it all runs again",
+        "Step adds the red pick",
+    ]
+    if is_coming:
+        draw.arrow(loop, draw.theme.pick)
+    else:
         wordings = [f"In the text, {scene.quote(token)} came next", "Red came next"]
     left = layout.columns[3].left
     words = Box(left, layout.foot.top + 2, right - 6 - left, 16)

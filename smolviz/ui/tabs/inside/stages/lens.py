@@ -108,7 +108,7 @@ class LensPanel(StagePanel):
         headings = [
             table_view.Heading(width=56),
             rank,
-            table_view.Heading("favourites"),
+            table_view.Heading("model's own chances", tip="Before the temperature and any filter."),
             *[table_view.Heading()] * (across - 1),
         ]
         self.table.show_rows(len(lens), theme.px(22), headings)

@@ -58,10 +58,16 @@ class ScoresPanel(StagePanel):
     def draw(self, draw: Drawing, box: Box, scene: Scene) -> None:
         product, table = box.columns(-1, max(380, box.width * 0.6), gap=16)
         self._draw_product(draw, product, scene)
+        scene.mark(draw, product.inset(2, 0), "scores")
         candidates = scene.candidates(min(_MOST_CANDIDATES, table.fitting(16) - 1))
         title, *rows = table.rows(len(candidates) + 1, 26)
         names, *cells, chances, bars = table.columns(88, 46, 54, 62, 50, -1, gap=5)
-        temperature = self.session.settings.temperature
+        temperature, left = self.session.settings.temperature, cells[1].left
+        scene.mark(
+            draw,
+            Box(left, title.top, chances.right + 2 - left, rows[-1].bottom - title.top),
+            "softmax",
+        )
         for words, column in zip(
             ("logit", f"÷ {temperature:g}", "exp", "chance"), (*cells, chances), strict=True
         ):
@@ -76,6 +82,8 @@ class ScoresPanel(StagePanel):
                 tip = partial(sums.chance, scene, each)
                 draw.number(words, column.at(line), f"{name}: {words}", tip, draw.theme.muted)
             draw_chance(draw, chances.at(line), bars.at(line), scene, each)
+            if each.token == scene.next_token[0]:
+                scene.mark(draw, line, "pick")
 
     def _draw_product(self, draw: Drawing, box: Box, scene: Scene) -> None:
         token, name = scene.followed, scene.quote(scene.followed)
