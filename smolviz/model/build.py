@@ -20,7 +20,7 @@ from smolviz.model.files.source import Source
 from smolviz.model.graph.files import GRAPH_FILES, GraphFiles, Manifest, Stamps
 from smolviz.model.progress import Progress, Report
 
-_RECIPE = 4  # Raise it with any change to the graphs that are written.
+_RECIPE = 5  # Raise it with any change to the graphs that are written.
 _PROBE = (1, 2, 3)
 
 

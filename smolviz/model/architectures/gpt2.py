@@ -54,9 +54,9 @@ def describe(graph: "Graph", config: Config) -> None:
         wide = graph.gelu(linear(state, [f"{name}.c_fc"], shape.feed_forward), exact_gelu)
         return linear(wide, [f"{name}.c_proj"], shape.hidden)
 
-    state = graph.add(graph.embed_tokens("wte"), graph.embed_positions("wpe"))
+    state = graph.start_state(graph.add(graph.embed_tokens("wte"), graph.embed_positions("wpe")))
 
-    for layer in graph.layers(state):
+    for layer in graph.layers():
         name = f"h.{layer}"
         with graph.part("attention"):
             seen = graph.layer_norm(state, f"{name}.ln_1", epsilon)

@@ -66,10 +66,10 @@ def describe(
         return linear(wide, [f"{name}.down_proj"], shape.hidden)
 
     # Each token id selects a row of a table. That row is the start of its hidden state.
-    state = graph.embed_tokens("embed_tokens")
+    state = graph.start_state(graph.embed_tokens("embed_tokens"))
 
     # Every layer reads the state and adds two things to it.
-    for layer in graph.layers(state):
+    for layer in graph.layers():
         name = f"layers.{layer}"
         with graph.part("attention"):
             seen = graph.rms_norm(state, f"{name}.input_layernorm", epsilon)

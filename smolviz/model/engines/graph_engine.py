@@ -1,13 +1,16 @@
 """Runs the graph that smolviz builds from a model's weights."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from smolviz.errors import SmolvizError
+from smolviz.formatting import counted
 from smolviz.model.engines.engine import Batch, Context, Engine, shared_length
 from smolviz.model.engines.key_value_cache import KeyValueCache
 from smolviz.model.graph.files import GraphFiles
+from smolviz.sampling.parts import Part
 from smolviz.sampling.prediction import Floats, Ids
 
 _BATCH_BYTES = 600_000_000
@@ -29,22 +32,27 @@ class Trace(NamedTuple):
     feed_forward_added: Floats  # [layers, hidden]
 
 
-_TAPS = (
-    *("embedding", "queries", "attention weights", "attention inner", "attention added"),
-    *("feed-forward input", "feed-forward inner", "feed-forward added"),
-)
-
-
 class GraphEngine(Engine):
     """Runs smolviz's own graph, which can also show its work."""
 
-    def __init__(self, files: GraphFiles) -> None:
+    def __init__(self, files: GraphFiles, off: Iterable[Part] = ()) -> None:
         super().__init__()
         self.files = files
         self.shape = shape = files.shape
         self.context_limit = shape.context
         self.vocabulary_size = shape.vocabulary
-        self._cache = KeyValueCache(shape, 1, 1)
+        self.off = tuple(off)
+        self.switches = np.ones(
+            (shape.layers, shape.heads + 1), np.float32
+        )  # The feed-forward is last.
+        for part in self.off:
+            if part.layer >= shape.layers or (part.head or 0) >= shape.heads:
+                raise SmolvizError(
+                    f"There is no {part.name}: this model has {counted(shape.layers, 'layer')} "
+                    f"of {counted(shape.heads, 'head')}."
+                )
+            self.switches[part.layer, -1 if part.head is None else part.head] = 0
+        self._cache = self._new_cache(1, 1)
         self.bytes_per_position = self._cache.array.nbytes
         # The last layer's states are kept too, so the scores at any position need no new pass.
         self._states = np.zeros((0, shape.hidden), np.float32)
@@ -53,7 +61,7 @@ class GraphEngine(Engine):
         self._spares: dict[Context, tuple[Floats, Floats]] = {}
 
     def blank(self) -> Self:
-        return type(self)(self.files)
+        return type(self)(self.files, self.off)
 
     def forget(self, length: int) -> None:
         super().forget(length)
@@ -80,7 +88,7 @@ class GraphEngine(Engine):
 
     def fork(self, tokens: Context, rows: int, steps: int) -> Batch:
         self._hold(tokens, len(tokens))
-        cache = KeyValueCache(self.shape, rows, min(len(tokens) + steps, self.context_limit))
+        cache = self._new_cache(rows, min(len(tokens) + steps, self.context_limit))
         cache.copy_from(self._cache, len(tokens))
         row_of = {tokens: 0}
 
@@ -103,24 +111,32 @@ class GraphEngine(Engine):
     def trace(self, tokens: Context, positions: Sequence[int]) -> list[Trace]:
         """Run these positions again in one pass, keeping what each layer does."""
         self._hold(tokens, len(tokens))
-        ids, shape = [tokens[at] for at in positions], self.shape
-        embeddings, queries, weights, mixes, attention, *feed_forward = self._cache.read(
-            self.files.body, ids, positions, _TAPS
+        shape, count = self.shape, len(positions)
+        by_head, width = (shape.layers, shape.heads), shape.heads * shape.head_size
+        work = self._cache.trace(self.files.body, [tokens[at] for at in positions], positions)
+        # Each layer's work is one row: its taps, then its queries, then its attention weights.
+        ends = np.cumsum([width, shape.hidden, shape.hidden, shape.feed_forward, shape.hidden])
+        first_weight = count * (ends[-1] + width)
+        small = np.concatenate([each[:, :first_weight] for each in work])
+        taps, queries = (
+            each.reshape(shape.layers, count, -1)
+            for each in np.split(small, [count * ends[-1]], axis=1)
         )
-        by_head = shape.layers, shape.heads
-        weights = weights.reshape(*by_head, len(positions), -1)
+        weights = [each[0, first_weight:].reshape(shape.heads, count, -1) for each in work]
         traces = []
         for row, position in enumerate(positions):
-            added = np.stack([attention[:, row], feed_forward[-1][:, row]], axis=1)
-            states = np.cumsum([embeddings[0, row], *added.reshape(-1, shape.hidden)], axis=0)
-            parts = (
-                states[::2],
-                queries[:, row].reshape(*by_head, -1),
-                weights[:, :, row, : position + 1],
-                mixes[:, row].reshape(*by_head, -1),
-                *(each[:, row] for each in (attention, *feed_forward)),
+            mixes, attention, inputs, neurons, fed = np.split(
+                taps[:, row].copy(), ends[:-1], axis=1
             )
-            traces.append(Trace(*(part.copy() for part in parts)))
+            added = np.stack([attention, fed], axis=1).reshape(-1, shape.hidden)
+            states = np.cumsum(
+                [self.files.weights.embedding(tokens[position], position), *added], axis=0
+            )
+            read = np.stack([each[:, row, : position + 1] for each in weights])
+            query, mixes = queries[:, row].reshape(*by_head, -1).copy(), mixes.reshape(*by_head, -1)
+            traces.append(
+                Trace(states[::2].copy(), query, read, mixes, attention, inputs, neurons, fed)
+            )
         return traces
 
     def cached(self, tokens: Context, positions: Ids) -> tuple[Floats, Floats]:
@@ -131,6 +147,20 @@ class GraphEngine(Engine):
         shared = np.arange(shape.heads)[:, None] // (shape.heads // shape.key_value_heads)
         array = self._cache.array[:, 0]
         return array[layers, shared, positions], array[layers + 1, shared, positions]
+
+    def resume(
+        self, tokens: Context, states: Floats, layers: range, switches: Floats | None = None
+    ) -> Floats:
+        """Take several variants of what follows these tokens through some of the layers.
+
+        `states` are [variants, positions, hidden]. In the first of the layers, each variant can
+        have a row of `switches` of its own.
+        """
+        self._hold(tokens, len(tokens))
+        return self._cache.resume(self.files.body, states, len(tokens), layers, switches)
+
+    def _new_cache(self, rows: int, capacity: int) -> KeyValueCache:
+        return KeyValueCache(self.shape, rows, capacity, self.switches)
 
     def _hold(self, tokens: Context, room: int) -> None:
         start = shared_length(self.held, tokens)
@@ -156,7 +186,7 @@ class GraphEngine(Engine):
             return
         # A trace reads the whole capacity, so it grows by little.
         capacity = min(room + max(256, room // 8), self.context_limit)
-        cache = KeyValueCache(self.shape, 1, capacity)
+        cache = self._new_cache(1, capacity)
         cache.copy_from(self._cache, len(self.held))
         states = np.zeros((capacity, self.shape.hidden), np.float32)
         states[: len(self.held)] = self._states[: len(self.held)]

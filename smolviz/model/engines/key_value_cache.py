@@ -10,19 +10,33 @@ from smolviz.model.config import Shape
 from smolviz.model.graph.runtime import Session, share
 from smolviz.sampling.prediction import Floats, Ids
 
-_NO_MASK = np.zeros(0, np.float32)
+_NOTHING = np.zeros(0, np.float32)
+_YES, _NO = np.array([True]), np.array([False])
+_ORDINARY = {
+    "writing": _YES,
+    "tracing": _NO,
+    "resuming": _NO,
+    "given": _NOTHING,
+    "mask": _NOTHING,
+    "start": np.zeros(1, np.int64),
+    "rows": np.ones(4, np.int64),
+}
 
 
 class KeyValueCache:
-    """One array that attention reads and writes in place, with a row for each text."""
+    """One array that attention reads and writes in place, with a row for each text.
 
-    def __init__(self, shape: Shape, rows: int, capacity: int) -> None:
+    `switches` are [layers, heads + 1]: 1 for each head and then the feed-forward, or 0 if it is off.
+    """
+
+    def __init__(self, shape: Shape, rows: int, capacity: int, switches: Floats) -> None:
         self.capacity = capacity
         self.array = np.zeros(
             (2 * shape.layers, rows, shape.key_value_heads, capacity, shape.head_size), np.float32
         )
-        self._bindings: dict[tuple[Session, int, tuple[str, ...]], Any] = {}
-        self._sharing = shape.heads // shape.key_value_heads
+        self._shape = shape
+        self._switches = switches
+        self._bindings: dict[tuple[int, str], Any] = {}
 
     def copy_from(self, other: "KeyValueCache", length: int) -> None:
         self.array[:, :1, :, :length] = other.array[:, :1, :, :length]
@@ -39,36 +53,56 @@ class KeyValueCache:
         Returns the last layer's states.
         """
         ids = np.array(tokens, np.int64)
-        positions = np.arange(start, start + ids.shape[1])
-        return self._run(session, ids, positions, _NO_MASK, ("states",))[0].copy()
-
-    def read(
-        self, session: Session, tokens: ArrayLike, positions: ArrayLike, outputs: tuple[str, ...]
-    ) -> list[Floats]:
-        """Pass tokens that it holds through the layers again, tracing them. It stays as it is."""
-        places = np.array(positions)
-        is_later = np.arange(self.capacity) > places[:, None]
-        mask = np.tile(np.where(is_later, -np.inf, 0).astype(np.float32), (self._sharing, 1))
-        return self._run(session, np.array([tokens], np.int64), places, mask, outputs)
-
-    def _run(
-        self, session: Session, ids: Ids, positions: Ids, mask: Floats, outputs: tuple[str, ...]
-    ) -> list[Floats]:
-        rows, end = len(ids), int(positions.max()) + 1
+        end = start + ids.shape[1]
         if end > self.capacity:  # The attention kernel would write past the array.
             raise ValueError(f"{end} positions do not fit a cache of {self.capacity}")
-        if (key := (session, rows, outputs)) not in self._bindings:
-            self._bindings[key] = self._bind(session, rows)
-        binding = self._bindings[key]
-        inputs = {
-            "tokens": ids,
-            "positions": np.tile(positions.astype(np.int64), (rows, 1)),
-            "last_position": np.full(rows, end - 1, np.int32),
-            "length": np.array([end], np.int32),
-            "tracing": np.array([mask.size > 0]),
-            "traced": np.arange(len(positions) if mask.size else 0, dtype=np.int64),
-            "mask": mask,
+        inputs = _placed(ids, np.tile(np.arange(start, end), (len(ids), 1)))
+        return self._run(session, len(ids), "write", inputs, ["states"])[0].copy()
+
+    def trace(self, session: Session, tokens: ArrayLike, positions: ArrayLike) -> list[Floats]:
+        """Pass tokens that it holds through the layers again. Returns each layer's work."""
+        places = np.array(positions)
+        inputs = _placed(np.array([tokens], np.int64), places[None])
+        inputs |= {"writing": _NO, "tracing": _YES, "mask": self._mask(places, self.capacity)}
+        layers = range(self._shape.layers)
+        return self._run(session, 1, "trace", inputs, [f"trace.{each}" for each in layers])
+
+    def resume(
+        self, session: Session, states: Floats, start: int, layers: range, switches: Floats | None
+    ) -> Floats:
+        """Take [rows, count, hidden] states, which follow its first `start` tokens, through layers.
+
+        `switches` are [rows, heads + 1], and stand in for its own in the first of those layers.
+        """
+        rows, count, _ = states.shape
+        places = np.arange(start, start + count)
+        inputs = _placed(np.zeros((rows, count), np.int64), np.tile(places, (rows, 1)))
+        inputs |= {"writing": _NO, "resuming": _YES, "given": np.ascontiguousarray(states)}
+        inputs |= {"start": np.array([start]), "rows": np.array([rows, 1, 1, 1])}
+        inputs["mask"] = self._mask(places, start + count)
+        for layer, own in enumerate(self._switches):
+            varies = switches is not None and layer == layers[0]
+            inputs |= self._layer_inputs(layer, switches if varies else own, layer in layers)
+        return self._run(session, 1, "resume", inputs, ["states"])[0].copy()
+
+    def _mask(self, positions: Ids, length: int) -> Floats:
+        later = np.where(np.arange(length) > positions[:, None], np.float32(-np.inf), np.float32(0))
+        return np.tile(later, (self._shape.heads // self._shape.key_value_heads, 1))
+
+    def _layer_inputs(self, layer: int, switches: Any, runs: bool = True) -> dict[str, Any]:
+        by_row = switches.reshape(-1, 1, self._shape.heads + 1)
+        return {
+            f"runs.{layer}": _YES if runs else _NO,
+            f"heads.{layer}": by_row[..., :-1].repeat(self._shape.head_size, axis=-1),
+            f"feed_forward.{layer}": by_row[..., -1:].copy(),
         }
+
+    def _run(
+        self, session: Session, rows: int, kind: str, inputs: dict[str, Any], outputs: list[str]
+    ) -> list[Floats]:
+        if (rows, kind) not in self._bindings:
+            self._bindings[rows, kind] = self._bind(session, rows)
+        binding = self._bindings[rows, kind]
         for name, value in inputs.items():
             binding.bind_cpu_input(name, value)
         for name in outputs:
@@ -82,4 +116,20 @@ class KeyValueCache:
             name, value = f"{('keys', 'values')[index % 2]}.{index // 2}", share(part[:rows])
             binding.bind_ortvalue_input(name, value)
             binding.bind_ortvalue_output(f"new_{name}", value)
+        for inputs in (
+            _ORDINARY,
+            *map(self._layer_inputs, range(self._shape.layers), self._switches),
+        ):
+            for name, array in inputs.items():
+                binding.bind_cpu_input(name, array)
         return binding
+
+
+def _placed(ids: Ids, positions: Ids) -> dict[str, Any]:
+    end = int(positions.max()) + 1
+    return {
+        "tokens": ids,
+        "positions": positions.astype(np.int64),
+        "last_position": np.full(len(ids), end - 1, np.int32),
+        "length": np.array([end], np.int32),
+    }

@@ -1,8 +1,8 @@
-"""Attention in two forms that give the same mix.
+"""Attention in three forms that give the same mix. All are in one graph, to share its weights.
 
-The fused kernel is fast, adds new tokens to the cache, and shows nothing of its work. The traced
-form spells each step out, for any tokens that the cache already holds, and only reads it. Both are
-in one graph, so that they share one copy of the weights.
+The fused kernel is fast, adds new tokens to the cache, and shows nothing of its work. The other two
+spell each step out, and only read the cache: one traces tokens that it holds, and one takes
+several variants of a text's ending at once, which the kernel cannot do.
 """
 
 from collections.abc import Sequence
@@ -17,38 +17,76 @@ def attention(
     """`packed` has each token's queries, keys and values side by side."""
     node, sizes = writer.node, writer.integers
     keys, values = f"keys.{layer}", f"values.{layer}"
-    heads, size = shape.heads, shape.head_size
+    heads, shared, size = shape.heads, shape.key_value_heads, shape.head_size
+
+    def apart(turn: Sequence[str]) -> list[str]:
+        query, key, value = writer.split(packed, [each * size for each in (heads, shared, shared)])
+        if turn:
+            query, key = (
+                node("com.microsoft.RotaryEmbedding", each, "positions", *turn)
+                for each in (query, key)
+            )
+        return [query, key, value]
+
+    def by_head(side_by_side: str) -> str:
+        """From [rows, tokens, width] to [rows, heads, tokens, size]."""
+        return node(
+            "Transpose", node("Reshape", side_by_side, sizes(0, 0, -1, size)), perm=[0, 2, 1, 3]
+        )
+
+    def attend(queries: str, all_keys: str, all_values: str) -> tuple[str, str]:
+        # Heads that share their keys and values take their turns together.
+        grouped = node("Reshape", by_head(queries), sizes(0, shared, -1, size))
+        matches = node("com.microsoft.FusedMatMul", grouped, all_keys, transB=1, alpha=size**-0.5)
+        weights = node("Softmax", node("Add", matches, "mask"))
+        mixes = node("Reshape", node("MatMul", weights, all_values), sizes(0, heads, -1, size))
+        return node(
+            "Reshape", node("Transpose", mixes, perm=[0, 2, 1, 3]), sizes(0, 0, -1)
+        ), weights
 
     def traced() -> list[str]:
-        queries = node("Slice", packed, sizes(0), sizes(heads * size), sizes(2))
-        if rotation:
-            queries = node("com.microsoft.RotaryEmbedding", queries, "positions", *rotation)
-        by_head = node(
-            "Transpose", node("Reshape", queries, sizes(-1, heads, size)), perm=[1, 0, 2]
-        )
-        # Heads that share their keys and values take their turns together.
-        grouped = node("Reshape", by_head, sizes(1, shape.key_value_heads, -1, size))
-        matches = node("com.microsoft.FusedMatMul", grouped, keys, transB=1, alpha=size**-0.5)
-        weights = node("Softmax", node("Add", matches, "mask"))
-        mixes = node("Reshape", node("MatMul", weights, values), sizes(heads, -1, size))
-        mixed = node(
-            "Reshape", node("Transpose", mixes, perm=[1, 0, 2]), sizes(1, -1, heads * size)
-        )
-        return [mixed, node("Identity", keys), node("Identity", values), queries, weights]
+        queries = apart(rotation)[0]
+        mixed, weights = attend(queries, keys, values)
+        return [
+            mixed,
+            node("Concat", *(node("Flatten", each, axis=0) for each in (queries, weights)), axis=1),
+        ]
+
+    def varied() -> list[str]:
+        queries, *own = apart(rotation)
+        joined = [
+            node(
+                "Concat",
+                node("Expand", node("Slice", cache, sizes(0), "start", sizes(2)), "rows"),
+                by_head(new),
+                axis=2,
+            )
+            for cache, new in zip((keys, values), own, strict=True)
+        ]
+        return [attend(queries, *joined)[0], writer.nothing()]
+
+    def plain() -> list[str]:
+        return [
+            *writer.either("tracing", traced, varied),
+            node("Identity", keys),
+            node("Identity", values),
+        ]
 
     def fused() -> list[str]:
+        # The kernel only rotates heads whose size is a multiple of 16.
+        inputs, turn = packed, rotation
+        if rotation and size % 16:
+            inputs, turn = node("Concat", *apart(rotation), axis=-1), ()
         node(
             "com.microsoft.GroupQueryAttention",
-            *[packed, "", "", keys, values, "last_position", "length", *rotation],
+            *[inputs, "", "", keys, values, "last_position", "length", *turn],
             num_heads=heads,
-            kv_num_heads=shape.key_value_heads,
-            do_rotary=int(bool(rotation)),
+            kv_num_heads=shared,
+            do_rotary=int(bool(turn)),
         )
-        return [*writer.outputs(3), writer.nothing(), writer.nothing()]
+        mixed, *cache = writer.outputs(3)
+        return [mixed, writer.nothing(), *cache]
 
-    mixed, new_keys, new_values, queries, weights = writer.either("tracing", traced, fused)
-    writer.rename(new_keys, f"new_{keys}")
-    writer.rename(new_values, f"new_{values}")
-    writer.stack("queries", queries)
-    writer.stack("attention weights", weights)
+    mixed, work, *cache = writer.either("writing", fused, plain)
+    writer.layer.cache, writer.layer.attention = cache, work
     return mixed

@@ -29,7 +29,7 @@ class Graph:
     ) -> None:
         self.shape = shape
         self.index = Index(Counter(), {}, defaultdict(list))
-        self._token_table = ""
+        self._token_table = self._state = ""
         self._matrix_inputs: list[str] = []  # in the part that is being written
         self._checkpoint = checkpoint
         self._writer = writer
@@ -55,11 +55,18 @@ class Graph:
         table = self._weight(f"{name}.weight", self.shape.context, self.shape.hidden)
         return self._writer.node("Gather", self._table("positions", table), "positions")
 
-    def layers(self, embedding: str) -> Iterator[int]:
-        self._writer.tap("embedding", embedding)
+    def start_state(self, embedding: str) -> str:
+        """A pass that resumes at a later layer is given its states instead."""
+        node = self._writer.node
+        given, own = (lambda: [node("Identity", "given")]), (lambda: [node("Identity", embedding)])
+        self._state = self._writer.either("resuming", given, own)[0]
+        return self._state
+
+    def layers(self) -> Iterator[int]:
         for layer in range(self.shape.layers):
             self._report(Progress("Preparing the model", layer, self.shape.layers))
             self._layer = layer
+            self._writer.start_layer()
             yield layer
 
     @contextmanager
@@ -72,12 +79,15 @@ class Graph:
         self._part = "embeddings"
 
     def add_to_state(self, state: str, addition: str) -> str:
-        first, *_, last = self._matrix_inputs
-        if self._part == "feed-forward":
-            self._writer.tap("feed-forward input", first)
-        self._writer.tap(f"{self._part} inner", last)
-        self._writer.tap(f"{self._part} added", addition)
-        return self.add(state, addition)
+        """The feed-forward's addition ends the layer. A trace has the taps in this order."""
+        writer, (first, *_, last) = self._writer, self._matrix_inputs
+        if self._part == "attention":
+            writer.layer.taps += [last, addition]
+            return self.add(state, addition)
+        addition = self.multiply(addition, f"feed_forward.{self._layer}")
+        writer.layer.taps += [first, last, addition]
+        self._state = writer.finish_layer(self._layer, self._state, self.add(state, addition))
+        return self._state
 
     def start_output(self, state: str) -> str:
         """What follows is a graph of its own, so that it can read any position or layer."""
@@ -136,11 +146,16 @@ class Graph:
 
     def rms_norm(self, value: str, name: str, epsilon: float, width: int = 0) -> str:
         scale = self._weight(f"{name}.weight", width or self.shape.hidden)
+        if self._writer.scope == "output":
+            self._table("norm scale", scale)
         return self._writer.node("SimplifiedLayerNormalization", value, scale, epsilon=epsilon)
 
     def layer_norm(self, value: str, name: str, epsilon: float) -> str:
         scale = self._weight(f"{name}.weight", self.shape.hidden)
         bias = self._weight(f"{name}.bias", self.shape.hidden)
+        if self._writer.scope == "output":
+            self._table("norm scale", scale)
+            self._table("norm bias", bias)
         return self._writer.node("LayerNormalization", value, scale, bias, epsilon=epsilon)
 
     # Attention
@@ -167,16 +182,8 @@ class Graph:
 
     def attend(self, packed: str, rotation: Rotation | None = None) -> str:
         """Each query weighs the keys of the tokens so far, and takes that mix of their values."""
-        writer, size = self._writer, self.shape.head_size
-        if rotation and size % 16:
-            # The attention kernel only rotates heads whose size is a multiple of 16.
-            query, key, value = writer.split(packed, self._widths)
-            turned = [
-                writer.node("com.microsoft.RotaryEmbedding", heads, "positions", *rotation)
-                for heads in (query, key)
-            ]
-            packed, rotation = writer.node("Concat", *turned, value, axis=-1), None
-        return attention(writer, self.shape, packed, self._layer, rotation or ())
+        mixed = attention(self._writer, self.shape, packed, self._layer, rotation or ())
+        return self.multiply(mixed, f"heads.{self._layer}")  # 0 for a head that is switched off
 
     # Weights
 

@@ -21,8 +21,6 @@ def open_session(path: Path, *, optimise: bool = False) -> Session:
     options.enable_mem_pattern = False  # Every pass has a new length, so no plan is ever reused.
     if not optimise:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        # In the order written. The default leaves the taps to the end, holding all that they read.
-        options.execution_order = onnxruntime.ExecutionOrder.PRIORITY_BASED
     # Threads spin within a pass, for speed, and sleep between passes.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     try:

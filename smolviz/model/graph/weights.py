@@ -25,7 +25,7 @@ class Index(Struct):
     """What the file holds."""
 
     counts: dict[str, int]  # the number of weights in each part
-    tables: dict[str, Stored]  # tokens and output; and positions, or cosines and sines
+    tables: dict[str, Stored]  # such as tokens, output, and the final norm's scale
     # For each part and layer, its matrices in the order of their use, each with any bias.
     matrices: dict[str, list[list[tuple[Stored, Stored | None]]]]
 

@@ -6,8 +6,8 @@ Two graphs share one file of weights:
 """
 
 import itertools
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -24,12 +24,31 @@ _INPUTS = {
     "positions": TensorProto.INT64,
     "last_position": TensorProto.INT32,
     "length": TensorProto.INT32,
+    "writing": TensorProto.BOOL,  # to the cache, as an ordinary pass does
     "tracing": TensorProto.BOOL,
-    "traced": TensorProto.INT64,
+    "resuming": TensorProto.BOOL,  # from given states, in place of the tokens' embeddings
+    "given": TensorProto.FLOAT,
     "mask": TensorProto.FLOAT,
+    "start": TensorProto.INT64,
+    "rows": TensorProto.INT64,
+}
+# Whether the layer runs, and what its mixes and its feed-forward's addition are multiplied by.
+_LAYER_INPUTS = {
+    "runs": TensorProto.BOOL,
+    "heads": TensorProto.FLOAT,
+    "feed_forward": TensorProto.FLOAT,
 }
 
 Branch = Callable[[], list[str]]  # Writes some nodes, and names their results.
+
+
+@dataclass
+class LayerValues:
+    """The names of what the layer that is being written gives out."""
+
+    cache: list[str] = field(default_factory=list)  # its keys and values
+    attention: str = ""  # its queries and weights, when traced
+    taps: list[str] = field(default_factory=list)
 
 
 class GraphWriter:
@@ -45,7 +64,7 @@ class GraphWriter:
         self._head: list[NodeProto] = []
         self._nodes = self._body
         self._numbers = itertools.count()
-        self._taps: dict[str, list[str]] = defaultdict(list)
+        self.layer = LayerValues()
 
     def node(self, operation: str, *inputs: str, **attributes: Any) -> str:
         domain, _, kind = operation.rpartition(".")
@@ -79,6 +98,33 @@ class GraphWriter:
         self.node("If", condition, then_branch=graphs[0], else_branch=graphs[1])
         return self.outputs(len(results))
 
+    def start_layer(self) -> None:
+        self._nodes, self.layer = [], LayerValues()
+
+    def finish_layer(self, number: int, before: str, after: str) -> str:
+        """Wrap its nodes so that a pass can skip them. Returns the state."""
+        layer, cache = self.layer, [f"keys.{number}", f"values.{number}"]
+
+        def trace() -> list[str]:
+            taps = self.node("Flatten", self.node("Concat", *layer.taps, axis=-1), axis=0)
+            return [self.node("Concat", taps, layer.attention, axis=1)]
+
+        results = [after, *layer.cache, *self.either("tracing", trace, lambda: [self.nothing()])]
+        nodes, self._nodes = self._nodes, self._body
+
+        def run() -> list[str]:
+            self._nodes += nodes
+            return results
+
+        def skip() -> list[str]:
+            return [*(self.node("Identity", each) for each in (before, *cache)), self.nothing()]
+
+        state, *new_cache, traced = self.either(f"runs.{number}", run, skip)
+        for value, name in zip(new_cache, cache, strict=True):
+            self.rename(value, f"new_{name}")
+        self.rename(traced, f"trace.{number}")
+        return state
+
     def nothing(self) -> str:
         return self.node("Constant", value=numpy_helper.from_array(np.zeros(0, np.float32)))
 
@@ -101,14 +147,6 @@ class GraphWriter:
         self._constants[name] = numpy_helper.from_array(np.array(values, np.int64), name)
         return name
 
-    def tap(self, kind: str, value: str) -> None:
-        """Give out a value for the tokens that are traced. In an ordinary pass there are none."""
-        self.stack(kind, self.node("Gather", value, "traced", axis=1))
-
-    def stack(self, kind: str, value: str) -> None:
-        """Give out a value, after the others of its kind."""
-        self._taps[kind].append(value)
-
     def start_head(self, state: str) -> str:
         self._body.append(helper.make_node("Identity", [state], ["states"]))
         self._nodes, self.scope = self._head, "output"
@@ -120,20 +158,16 @@ class GraphWriter:
 
     def save(self, folder: Path) -> None:
         cache = [f"{kind}.{n}" for n in range(self._shape.layers) for kind in ("keys", "values")]
-        inputs = [*_INPUTS, *cache]
-        outputs = ["states", *(f"new_{name}" for name in cache), *self._taps]
-        stacks = [
-            helper.make_node("Concat", values, [kind], axis=0)
-            for kind, values in self._taps.items()
-        ]
-        self._save(folder / "body.onnx", self._body + stacks, inputs, outputs)
+        layers = range(self._shape.layers)
+        inputs = [*_INPUTS, *cache, *(f"{kind}.{n}" for n in layers for kind in _LAYER_INPUTS)]
+        outputs = ["states", *(f"new_{name}" for name in cache), *(f"trace.{n}" for n in layers)]
+        self._save(folder / "body.onnx", self._body, inputs, outputs)
         self._save(folder / "head.onnx", self._head, ["states"], ["logits", "normalised"])
 
     def _save(
         self, path: Path, nodes: Sequence[NodeProto], inputs: Sequence[str], outputs: Sequence[str]
     ) -> None:
-        inner = [each for node in nodes for branch in node.attribute for each in branch.g.node]
-        used = {name for node in (*nodes, *inner) for name in node.input}
+        used = set(_inputs_of(nodes))
         constants = [tensor for name, tensor in self._constants.items() if name in used]
         graph = helper.make_graph(nodes, path.stem, _declare(inputs), _declare(outputs), constants)
         opsets = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
@@ -141,8 +175,18 @@ class GraphWriter:
         path.write_bytes(model.SerializeToString())
 
 
+def _inputs_of(nodes: Iterable[NodeProto]) -> Iterator[str]:
+    for node in nodes:
+        yield from node.input
+        for branch in node.attribute:
+            yield from _inputs_of(branch.g.node)
+
+
 def _declare(names: Sequence[str]) -> list[Any]:
+    types = _INPUTS | _LAYER_INPUTS
     return [
-        helper.make_tensor_value_info(name, _INPUTS.get(name, TensorProto.FLOAT), None)
+        helper.make_tensor_value_info(
+            name, types.get(name.partition(".")[0], TensorProto.FLOAT), None
+        )
         for name in names
     ]
