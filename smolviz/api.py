@@ -5,14 +5,15 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, get_args
+from typing import TYPE_CHECKING, Literal, TypeVar, get_args
 
 from smolviz.analysis.batch import generate_batch
 from smolviz.analysis.csv_output import check_destination, send_table
+from smolviz.analysis.find import one_token
 from smolviz.analysis.generate import full_notice, stop_reason
 from smolviz.analysis.inside.attention import AttentionTable, attention_table
 from smolviz.analysis.inside.lens import lens
-from smolviz.analysis.inside.tracer import Tracer, require_inspectable
+from smolviz.analysis.inside.tracer import Tracer
 from smolviz.analysis.meter import Meter, results
 from smolviz.analysis.predictor import Predictor, distribution_of
 from smolviz.analysis.runs import MOST_RUNS, Run, plan
@@ -20,14 +21,21 @@ from smolviz.analysis.score import score
 from smolviz.analysis.table import Row, Table, TextTable
 from smolviz.analysis.tables import Layout, layers_table, picks_table, steps_table, upcoming_table
 from smolviz.analysis.transcript import ModelRecord, Prompt, Transcript
+from smolviz.analysis.why.parts import explain
+from smolviz.analysis.why.sweep import Kind, Question, usual_seconds, work
+from smolviz.analysis.why.tables import parts_table, sweep_table
+from smolviz.analysis.why.variants import run_whole
 from smolviz.errors import SmolvizError
+from smolviz.formatting import duration, percent
+from smolviz.model.engines.inspection import require_inspectable
 from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.model.progress import Progress
 from smolviz.parsing import Option
 from smolviz.sampling.distribution import Distribution
+from smolviz.sampling.parts import switched_off
 from smolviz.sampling.prediction import MOST_CANDIDATES
 from smolviz.sampling.records import shortlist
-from smolviz.sampling.settings import Settings, parse_settings
+from smolviz.sampling.settings import Settings, parse_off, parse_settings
 from smolviz.sampling.tally import MOST_PICKS, sorted_rolls, tally
 from smolviz.text import read_prompt
 
@@ -35,6 +43,8 @@ if TYPE_CHECKING:
     from smolviz.model.model import Model
 
 File = str | os.PathLike[str]
+Off = str | Sequence[str] | None
+Method = Literal["words", "parts", "removal", "swap"]
 
 STEPS = Option("steps", 20, (0, 1_000_000), "Tokens to generate.")
 RUNS = Option("runs", 1, (1, MOST_RUNS), "Continuations. Run r uses seed + r.")
@@ -42,6 +52,8 @@ COUNT = Option("count", 1000, (1, MOST_PICKS), "Draws.")
 TOP = Option("top", 10, (1, 1_000_000), "Candidates to list.")
 TOP_BY_LAYER = Option("top", 5, TOP.limits, TOP.help)
 TOP_SAVED = Option("top", TOP.default, (1, MOST_CANDIDATES), TOP.help)
+
+_WORTH_SAYING = 10  # seconds
 
 log = logging.getLogger("smolviz")
 
@@ -78,13 +90,13 @@ class LanguageModel:
     ) -> TextTable:
         """Continue a prompt, one drawn token at a time. The table's `texts` has the results.
 
-        `settings` are `temperature`, `seed`, `order`, and filters such as `top_k` and `top_p`.
+        `settings` are `temperature`, `seed`, `order`, `off`, and filters such as `top_k`.
         """
         steps, top = STEPS.parse(steps), TOP.parse(top)
         chosen = parse_settings(settings, LanguageModel.sample.__kwdefaults__ or ())
-        _check_layout(layout)
+        _check_choice("layout", layout, Layout)
         planned = plan(chosen, [chosen.temperature] * RUNS.parse(runs))
-        text = self._prepare(prompt, prompt_file, chat, csv)
+        text = self._prepare(prompt, prompt_file, chat, csv, chosen.off)
         log.info(self._caption(chosen))
         try:
             self._fill(planned, text, steps, keep=top if layout == "candidates" else 1)
@@ -113,10 +125,10 @@ class LanguageModel:
         """Draw the next token many times, and count what comes up. `settings` as for `sample`."""
         count, top = COUNT.parse(count), TOP.parse(top)
         chosen = parse_settings(settings, LanguageModel.picks.__kwdefaults__ or ())
-        text = self._prepare(prompt, prompt_file, chat, csv)
+        text = self._prepare(prompt, prompt_file, chat, csv, chosen.off)
         log.info(self._caption(chosen))
         tallies = tally(self._distribution(text, chosen), sorted_rolls(chosen.seed, count), top)
-        table = picks_table(text.model.vocabulary, tallies)
+        table = picks_table(text.model.vocabulary, tallies, text.off)
         table.caption = self._caption(chosen)
         return _sent(table, csv)
 
@@ -125,16 +137,16 @@ class LanguageModel:
         prompt: str | None = None,
         *,
         top: int = TOP_BY_LAYER.default,
+        off: Off = None,
         chat: bool = False,
         prompt_file: File | None = None,
         csv: File | None = None,
     ) -> Table:
         """What the model would predict after each layer. Layer 0 is the embedding."""
-        top, engine = TOP_BY_LAYER.parse(top), require_inspectable(self._model.engine)
-        text = self._prepare(prompt, prompt_file, chat, csv)
-        (found,) = results(lens(Tracer(engine), text.tokens))
-        table = layers_table(text.model.vocabulary, found.layers, top)
-        table.caption = self._model.title
+        top, text = TOP_BY_LAYER.parse(top), self._prepare(prompt, prompt_file, chat, csv, off)
+        (found,) = results(lens(Tracer(self._for(text).model.engine), text.tokens))
+        table = layers_table(text.model.vocabulary, found.layers, top, text.off)
+        table.caption = self._title(text)
         return _sent(table, csv)
 
     def attention(
@@ -143,22 +155,98 @@ class LanguageModel:
         *,
         layer: int | None = None,
         head: int | None = None,
+        off: Off = None,
         chat: bool = False,
         prompt_file: File | None = None,
         csv: File | None = None,
     ) -> AttentionTable:
         """How much each token reads of each one so far. Layers and heads count from 1."""
-        engine = require_inspectable(self._model.engine)
+        text = self._prepare(prompt, prompt_file, chat, csv, off)
+        engine = require_inspectable(self._for(text).model.engine)
         layers = _one_or_all("layer", layer, engine.shape.layers)
         heads = _one_or_all("head", head, engine.shape.heads)
-        text = self._prepare(prompt, prompt_file, chat, csv)
         labels = [text.model.vocabulary.label(token) for token in text.tokens]
         (table,) = results(attention_table(engine, text.tokens, labels, layers, heads))
-        table.caption = self._model.title
+        table.caption = self._title(text)
         return _sent(table, csv)
 
-    def _prepare(self, text: str | None, file: File | None, chat: bool, csv: File | None) -> Prompt:
-        model = self._model
+    def why(
+        self,
+        prompt: str | None = None,
+        *,
+        token: str,
+        against: str | None = None,
+        by: Method = "words",
+        other: str | None = None,
+        off: Off = None,
+        chat: bool = False,
+        prompt_file: File | None = None,
+        csv: File | None = None,
+    ) -> Table:
+        """Find by experiment what makes `token` likely next, alone or `against` a rival."""
+        _check_choice("by", by, Method)
+        if (by == "swap") != (other is not None):
+            raise SmolvizError("A swap needs the other prompt, and no other experiment takes one.")
+        text, tokenizer = self._prepare(prompt, prompt_file, chat, csv, off), self._model.tokenizer
+        named = {"token": token} | ({} if against is None else {"against": against})
+        tokens = tuple(one_token(tokenizer, str(typed), name) for name, typed in named.items())
+        if len(set(tokens)) < len(tokens):
+            raise SmolvizError("The token and its rival are the same.")
+        predictor = self._for(text)
+        if by == "parts":
+            tracer, rival = Tracer(predictor.model.engine), (*tokens, None)[1]
+            (found,) = results(explain(predictor, tracer, text.tokens, tokens[0], rival))
+            if not found.split:
+                raise SmolvizError(found.problem)
+            table = parts_table(found.split, text.off)
+        else:
+            table = self._sweep(
+                by,
+                text,
+                tokens,
+                self._model.encode(str(other), chat).tokens if by == "swap" else (),
+            )
+        (cached,) = results(predictor.predicting(text.tokens))
+        chances = zip(tokens, cached.prediction.probabilities(tokens).tolist(), strict=True)
+        given = " and ".join(
+            f"{tokenizer.label(each)} {percent(chance)}" for each, chance in chances
+        )
+        table.caption = f"{self._title(text)} gives {given}"
+        return _sent(table, csv)
+
+    def _sweep(
+        self, kind: Kind, text: Prompt, tokens: tuple[int, ...], other: tuple[int, ...]
+    ) -> Table:
+        engine, vocabulary, length = (
+            self._for(text).model.engine,
+            text.model.vocabulary,
+            len(text.tokens),
+        )
+        if kind == "swap" and len(other) != length:
+            both = (
+                f"{len(each):,}: {' '.join(map(vocabulary.label, each[:40]))}"
+                for each in (text.tokens, other)
+            )
+            raise SmolvizError(
+                f"The prompts need the same number of tokens, and have {', and '.join(both)}"
+            )
+        spans = tuple((at, at + 1) for at in range(length) if kind == "words")
+        question = Question(kind, text.model.revision, text.off, text.tokens, tokens, spans, other)
+        if (seconds := work(question, engine).sum() * usual_seconds(engine)) > _WORTH_SAYING:
+            log.warning(f"This will take about {duration(seconds)}.")
+        (sweep,) = results(run_whole(engine, question))
+        return sweep_table(sweep, vocabulary)
+
+    def _for(self, prompt: Prompt) -> Predictor:
+        return self._predictor.without(prompt.off)
+
+    def _title(self, prompt: Prompt) -> str:
+        return " with ".join([self._model.title, *switched_off(prompt.off)])
+
+    def _prepare(
+        self, text: str | None, file: File | None, chat: bool, csv: File | None, off: Off
+    ) -> Prompt:
+        model = self._predictor.without(off := parse_off(off)).model
         _check_destination(csv, file)
         if file is not None and text is None:
             text = prompt_from(Path(file))
@@ -173,13 +261,13 @@ class LanguageModel:
             log.warning(f"{model.name} has reduced precision, so its numbers are approximate.")
         if hint:
             log.warning(hint)
-        return Prompt(ModelRecord.of(model), text, chat, tokens)
+        return Prompt(ModelRecord.of(model), text, chat, tokens, off=off)
 
     def _caption(self, settings: Settings) -> str:
         return f"{self._model.title}, {settings.describe()}"
 
     def _distribution(self, prompt: Prompt, settings: Settings) -> Distribution:
-        (cached,) = results(self._predictor.predicting(prompt.tokens))
+        (cached,) = results(self._for(prompt).predicting(prompt.tokens))
         return distribution_of(cached, settings)
 
     def _fill(self, runs: Sequence[Run], prompt: Prompt, steps: int, keep: int) -> None:
@@ -187,7 +275,7 @@ class LanguageModel:
         settings, made = [run.settings for run in runs], 0
         with closing(Meter()) as meter:
             for item in generate_batch(
-                self._predictor, prompt.tokens, settings, range(steps), keep
+                self._for(prompt), prompt.tokens, settings, range(steps), keep
             ):
                 if isinstance(item, Progress):
                     meter(item)
@@ -202,7 +290,7 @@ class LanguageModel:
 
         def scored_rows() -> Iterable[Row]:
             """The prompt is scored only if rows are wanted, and not merely the texts."""
-            for item in results(score(self._model.engine, prompt)):
+            for item in results(score(self._for(prompt).model.engine, prompt)):
                 prompt.add(item)
             return steps.stream()
 
@@ -237,7 +325,7 @@ def export(
     """Every branch of a session or an autosave, or with `runs` its runs. It needs no model."""
     from smolviz.session.saving.export import saved_texts
 
-    _check_layout(layout)
+    _check_choice("layout", layout, Layout)
     _check_destination(csv, file)
     return _sent(saved_texts(Path(file), layout, TOP_SAVED.parse(top), runs, log.warning), csv)
 
@@ -256,9 +344,9 @@ def _one_or_all(name: str, number: int | None, count: int) -> range:
     return range(chosen - 1, chosen)
 
 
-def _check_layout(layout: object) -> None:
-    if layout not in get_args(Layout):
-        raise SmolvizError(f"layout must be {' or '.join(get_args(Layout))}, not “{layout}”.")
+def _check_choice(name: str, value: object, choices: object) -> None:
+    if value not in get_args(choices):
+        raise SmolvizError(f"{name} must be {' or '.join(get_args(choices))}, not “{value}”.")
 
 
 def _check_destination(csv: File | None, source: File | None) -> None:

@@ -80,3 +80,10 @@ def aligned(rows: Sequence[Sequence[str]], left: Container[int] = ()) -> Iterato
             for index, (cell, width) in enumerate(zip(row, widths, strict=True))
         ]
         yield "  ".join(cells).rstrip()
+
+
+def duration(seconds: float) -> str:
+    """As an estimate is said."""
+    if seconds < 90:
+        return f"{max(1, round(seconds))} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} hours"

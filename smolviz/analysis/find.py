@@ -3,6 +3,7 @@
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
+from smolviz.errors import SmolvizError
 from smolviz.model.text.vocabulary import SIGNS
 from smolviz.text import whole_characters
 
@@ -36,3 +37,23 @@ def find_tokens(tokenizer: "Tokenizer", typed: str) -> Found:
     labels = " + ".join(map(tokenizer.label, parts[:8])) + " …" * (len(parts) > 8)
     note = f"After a space, this is {len(parts)} tokens: {labels}"
     return Found(list(dict.fromkeys([*tokens, *parts[:1]])), note)
+
+
+def one_token(tokenizer: "Tokenizer", typed: str, name: str) -> int:
+    """Exactly this text. Failing that, a label (·the) or an id (#260)."""
+    text = literal = whole_characters(typed)
+    for character, sign in SIGNS.items():
+        text = text.replace(sign, character)
+    for form in filter(None, (literal, text)):
+        if (token := tokenizer.token_for(form)) is not None:
+            return token
+    if re.fullmatch(r"#[0-9]{1,9}", typed):
+        if tokens := (found := find_tokens(tokenizer, typed)).tokens:
+            return tokens[0]
+        raise SmolvizError(f"{name} {typed} is no token. {found.note}")
+    parts = tokenizer.encode(text[:200], add_start=False)
+    labels = " + ".join(map(tokenizer.label, parts[:8])) + " …" * (len(parts) > 8)
+    spaced = " With a space before it, it is one." * (tokenizer.token_for(f" {text}") is not None)
+    raise SmolvizError(
+        f"{name} must be one token, and “{typed[:40]}” is {labels or 'empty'}.{spaced}"
+    )

@@ -1,5 +1,6 @@
 """A model, and the predictions that it made lately."""
 
+import copy
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -7,8 +8,10 @@ from typing import TYPE_CHECKING
 
 from smolviz.errors import SmolvizError
 from smolviz.model.engines.engine import Context
+from smolviz.model.engines.inspection import require_inspectable
 from smolviz.model.progress import Progress
 from smolviz.sampling.distribution import Distribution
+from smolviz.sampling.parts import parse_parts
 from smolviz.sampling.prediction import Prediction
 from smolviz.sampling.settings import Settings
 
@@ -39,9 +42,20 @@ class Predictor:
     def __init__(self, model: "Model") -> None:
         self.model = model
         self._recent: dict[Context, CachedPrediction] = {}
+        self._changed: tuple[str, Predictor] | None = None
+
+    def without(self, off: str) -> "Predictor":
+        """The same weights with these parts off. It has a cache and predictions of its own."""
+        if not off:
+            return self
+        if not self._changed or self._changed[0] != off:
+            model, engine = copy.copy(self.model), require_inspectable(self.model.engine)
+            model.engine = type(engine)(engine.files, parse_parts(off))
+            self._changed = off, Predictor(model)
+        return self._changed[1]
 
     def known(self, context: Context) -> CachedPrediction | None:
-        """The only method that may be called from outside the worker's thread."""
+        """Only this and `without` may be called from outside the worker's thread."""
         return self._recent.get(context)
 
     def predict(self, context: Context) -> Generator[Progress, None, CachedPrediction]:

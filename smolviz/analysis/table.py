@@ -64,10 +64,13 @@ class Table(Sequence[dict[str, Any]]):
             f"{body}</table>{tagged('p', notes)}</div>"
         )
 
+    def _values_of(self, column: str) -> set[object]:
+        return {row[column] for row in self}
+
     def _shown(self) -> tuple[list[list[str]], list[str]]:
         """The lines to show, and the notes under them. A setting that never changes is a note."""
         settings = [key for key in self.columns if key in (*Settings.__struct_fields__, "model")]
-        values = {key: {row.get(key) for row in self} - {None} for key in settings}
+        values = {key: self._values_of(key) - {None} for key in settings}
         same = {key: found.pop() for key, found in values.items() if len(found) == 1}
         columns = [
             key for key in self.columns if key not in same and (key not in settings or values[key])

@@ -22,14 +22,14 @@ _TOKEN_COLUMNS = list(
             *("run", "position", "source", "token_id", "token", "token_hex", "rank", "logit"),
             *("model_probability", "sampling_probability", "surprisal_bits", "entropy_bits"),
             *("roll", "temperature", "top_k", "top_p", "min_p", "repetition_penalty", "order"),
-            *("seed", "model", *Settings.__struct_fields__),
+            *("seed", "model", "off", *Settings.__struct_fields__),
         ]
     )
 )
 _AFTER_ROLL = _TOKEN_COLUMNS[_TOKEN_COLUMNS.index("roll") + 1 :]
 _CANDIDATE_COLUMNS = (
     *("run", "position", "rank", "token_id", "token", "token_hex", "logit"),
-    *("model_probability", "sampling_probability", "picked", "temperature"),
+    *("model_probability", "sampling_probability", "picked", "temperature", "off"),
 )
 
 
@@ -47,7 +47,7 @@ def steps_table(layout: Layout, runs: Sequence[Transcript], top: int) -> Table:
 def _tokens(runs: Iterable[Transcript]) -> Iterator[Row]:
     for run, (prompt, picks) in enumerate(runs):
         vocabulary, model = prompt.model.vocabulary, prompt.model.name
-        unset = _made_with(None, model)
+        unset = _made_with(None, model, prompt.off)
         for position, token in enumerate(prompt.tokens):
             scored = 0 < position <= len(prompt.scores)
             cells = _scored(prompt.scores[position - 1], None) if scored else (None,) * 6
@@ -57,12 +57,13 @@ def _tokens(runs: Iterable[Transcript]) -> Iterator[Row]:
             yield (
                 *(run, position, source, *_named(vocabulary, pick.token)),
                 *_scored(pick.score, pick.probability),
-                *(pick.roll, *_made_with(pick.settings, model)),
+                *(pick.roll, *_made_with(pick.settings, model, pick.settings.off)),
             )
 
 
-def _made_with(settings: Settings | None, model: str) -> Row:
-    return [model if key == "model" else getattr(settings, key, None) for key in _AFTER_ROLL]
+def _made_with(settings: Settings | None, model: str, off: str) -> Row:
+    own = {"model": model, "off": off or None}
+    return [own[key] if key in own else getattr(settings, key, None) for key in _AFTER_ROLL]
 
 
 def _scored(score: TokenScore, sampling_probability: float | None) -> Row:
@@ -84,7 +85,8 @@ def _candidates(runs: Iterable[Transcript], top: int) -> Iterator[Row]:
         for position, pick in enumerate(picks, len(prompt.tokens)):
             for row in pick.rows(top):
                 cells = _candidate(prompt.model.vocabulary, row)
-                yield run, position, *cells, int(row.token == pick.token), pick.settings.temperature
+                made_with = pick.settings.temperature, pick.settings.off or None
+                yield run, position, *cells, int(row.token == pick.token), *made_with
 
 
 def upcoming_table(
@@ -94,7 +96,14 @@ def upcoming_table(
 
     def rows() -> Iterator[Row]:
         for row in candidates:
-            yield 0, position, *_candidate(vocabulary, row), 0, settings.temperature
+            yield (
+                0,
+                position,
+                *_candidate(vocabulary, row),
+                0,
+                settings.temperature,
+                settings.off or None,
+            )
 
     return Table(_CANDIDATE_COLUMNS, rows)
 
@@ -106,26 +115,26 @@ def _candidate(vocabulary: Vocabulary, row: Candidate) -> Row:
     return *named, row.model_probability, row.probability
 
 
-def picks_table(vocabulary: Vocabulary, tallies: Sequence[Tally]) -> Table:
+def picks_table(vocabulary: Vocabulary, tallies: Sequence[Tally], off: str) -> Table:
     def rows() -> Iterator[Row]:
         for row, expected, observed in tallies:
             rank, token, label, digits, *_ = _candidate(vocabulary, row)
-            yield rank, token, label, row.probability, expected, observed, digits
+            yield rank, token, label, row.probability, expected, observed, digits, off or None
 
     counts = "sampling_probability", "expected", "observed"
-    return Table(("rank", "token_id", "token", *counts, "token_hex"), rows)
+    return Table(("rank", "token_id", "token", *counts, "token_hex", "off"), rows)
 
 
-def layers_table(vocabulary: Vocabulary, lens: Sequence[Prediction], top: int) -> Table:
+def layers_table(vocabulary: Vocabulary, lens: Sequence[Prediction], top: int, off: str) -> Table:
     def rows() -> Iterator[Row]:
         for layer, prediction in enumerate(lens):
             tokens = prediction.top(top).tolist()
             chances = prediction.probabilities(tokens).tolist()
             for rank, (token, chance) in enumerate(zip(tokens, chances, strict=True), 1):
                 _, label, digits = _named(vocabulary, token)
-                yield layer, rank, token, label, chance, digits
+                yield layer, rank, token, label, chance, digits, off or None
 
-    return Table(("layer", "rank", "token_id", "token", "probability", "token_hex"), rows)
+    return Table(("layer", "rank", "token_id", "token", "probability", "token_hex", "off"), rows)
 
 
 def extended(table: Table, columns: Iterable[str], cells: Callable[[int, int], Row]) -> Table:

@@ -45,6 +45,7 @@ class Prompt:
     hint: str = ""
     scores: list[TokenScore] = field(default_factory=list)  # from the second token, as scored
     contradicted: bool = False  # Its file was edited, and the tokens spell another text.
+    off: str = ""  # the parts that were off for its scores; a session's prompts have none
 
     def add(self, item: Progress | Scored) -> None:
         """Take a result of `score`."""

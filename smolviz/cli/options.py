@@ -15,7 +15,7 @@ from smolviz.analysis.tables import Layout
 from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.parsing import Option
 from smolviz.sampling.filters import Filter
-from smolviz.sampling.settings import NUMBERS, ORDERS, SEED
+from smolviz.sampling.settings import NUMBERS, ORDERS, SEED, parse_off
 
 MODEL_HELP = f"A hub id, a folder, or toy. Default: {DEFAULT_MODEL}"
 
@@ -43,6 +43,8 @@ class Parser(ArgumentParser):
         source.add_argument("--prompt-file", metavar="FILE", type=Path, help="Read it from a file.")
         self.add_argument("--model", default=DEFAULT_MODEL, help=MODEL_HELP)
         self.add_argument("--chat", action="store_true", help="Use the model's chat template.")
+        about = "Switch off a head (24.5 is layer 24, head 5) or a feed-forward (3.ff). Repeatable."
+        self.add_argument("--off", metavar="PART", action="append", help=about)
 
     def add_settings(self) -> None:
         self.add_numbers(*NUMBERS)
@@ -60,6 +62,7 @@ def prepare(arguments: Namespace) -> tuple[api.LanguageModel, dict[str, Any]]:
     name, file = keywords.pop("model"), keywords.pop("prompt_file")
     if file:
         keywords["prompt"] = api.prompt_from(file)
+    parse_off(arguments.off)
     check_destination(arguments.csv or None, file)
     return api.load(name), keywords
 

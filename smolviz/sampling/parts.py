@@ -50,6 +50,8 @@ def spell_parts(parts: Iterable[Part]) -> str:
     )
 
 
-def name_parts(text: str) -> str:
+def switched_off(text: str) -> list[str]:
+    """A phrase for a caption, if any part is off."""
     parts = parse_parts(text)
-    return " and ".join(part.name for part in parts) if len(parts) < 3 else text
+    names = " and ".join(part.name for part in parts) if len(parts) < 3 else text
+    return [f"{names} switched off"] if parts else []

@@ -4,11 +4,12 @@ import secrets
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from msgspec import Struct, defstruct
+from msgspec import Struct, defstruct, structs
 
 from smolviz.errors import SmolvizError
 from smolviz.parsing import Option
 from smolviz.sampling.filters import FILTERS, Filter
+from smolviz.sampling.parts import parse_parts, spell_parts, switched_off
 
 Order = Literal["transformers", "llama.cpp"]
 ORDERS: tuple[Order, ...] = get_args(Order)
@@ -27,8 +28,11 @@ class _Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, g
     temperature: float = TEMPERATURE.default
     order: Order = "transformers"
     seed: int = SEED.default
+    off: str = ""  # the parts of the model that are switched off
 
     def __post_init__(self) -> None:
+        if self.off:
+            structs.force_setattr(self, "off", spell_parts(parse_parts(self.off)))
         for option in NUMBERS:
             value, (low, high) = getattr(self, option.key), option.limits
             if not low <= value <= high:
@@ -45,14 +49,14 @@ class _Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, g
     def describe(self) -> str:
         """The settings that are switched on, in a few words."""
         parts = f"temperature {self.temperature:g}", *self.describe_filters(), f"seed {self.seed}"
-        return ", ".join(parts)
+        return ", ".join([*parts, *switched_off(self.off)])
 
     def describe_filters(self) -> list[str]:
         filters = [f"{each.name} {self.value_of(each):g}" for each in self.active_filters()]
         return [*filters, f"{self.order} order"] if filters else []
 
 
-# The temperature, order and seed, and a field for each filter.
+# Those, and a field for each filter.
 if TYPE_CHECKING:
     Settings = _Settings
 else:
@@ -78,4 +82,14 @@ def parse_settings(given: Mapping[str, object], others: Iterable[str]) -> Settin
     if order not in ORDERS:
         raise SmolvizError(f"order must be {' or '.join(ORDERS)}, not “{order}”.")
     numbers = {each.key: each.parse(values[each.key]) for each in NUMBERS if each.key in values}
-    return Settings(**{"seed": random_seed(), **numbers}, order=order)
+    return Settings(
+        **{"seed": random_seed(), **numbers}, order=order, off=parse_off(values.get("off"))
+    )
+
+
+def parse_off(given: object) -> str:
+    """One string such as "24.5", or several."""
+    words = [given] if isinstance(given, str) else given or []
+    if not isinstance(words, list | tuple) or not all(isinstance(word, str) for word in words):
+        raise SmolvizError('off must be a string such as "24.5", or a list of them.')
+    return spell_parts(parse_parts(" ".join(words)))

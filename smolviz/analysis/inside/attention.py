@@ -11,13 +11,14 @@ from smolviz.analysis.table import Row, Table
 from smolviz.errors import SmolvizError
 from smolviz.model.engines.engine import Context
 from smolviz.model.progress import Progress
+from smolviz.sampling.parts import spell_parts
 from smolviz.sampling.prediction import Floats, best
 
 if TYPE_CHECKING:
     from smolviz.model.engines.graph_engine import GraphEngine
 
 MOST_WEIGHTS = 50_000_000
-_COLUMNS = "layer", "head", "position", "source_position", "weight", "token", "source_token"
+_COLUMNS = "layer", "head", "position", "source_position", "weight", "token", "source_token", "off"
 
 
 def _before(position: int) -> int:
@@ -28,8 +29,10 @@ def _before(position: int) -> int:
 class _Rows(Sequence[dict[str, Any]]):
     """Rows are made as they are asked for: a list of millions would fill the memory."""
 
-    def __init__(self, heads: list[tuple[int, int]], labels: list[str], weights: Floats) -> None:
-        self.heads, self.labels, self.weights = heads, labels, weights
+    def __init__(
+        self, heads: list[tuple[int, int]], labels: list[str], weights: Floats, off: str
+    ) -> None:
+        self.heads, self.labels, self.weights, self.off = heads, labels, weights, off or None
 
     def __len__(self) -> int:
         return self.weights.size
@@ -42,7 +45,11 @@ class _Rows(Sequence[dict[str, Any]]):
         source, weight = place - _before(position), float(self.weights[head, place])
         labels = self.labels[position], self.labels[source]
         return dict(
-            zip(_COLUMNS, (*self.heads[head], position, source, weight, *labels), strict=True)
+            zip(
+                _COLUMNS,
+                (*self.heads[head], position, source, weight, *labels, self.off),
+                strict=True,
+            )
         )
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
@@ -54,7 +61,15 @@ class _Rows(Sequence[dict[str, Any]]):
     def stream(self) -> Iterator[Row]:
         for (index, head), (at, label) in product(enumerate(self.heads), enumerate(self.labels)):
             same, weights = map(repeat, (*head, at)), self.read_by(index, at).tolist()
-            yield from zip(*same, range(at + 1), weights, repeat(label), self.labels, strict=False)
+            yield from zip(
+                *same,
+                range(at + 1),
+                weights,
+                repeat(label),
+                self.labels,
+                repeat(self.off),
+                strict=False,
+            )
 
 
 class AttentionTable(Table):
@@ -63,6 +78,9 @@ class AttentionTable(Table):
     def __init__(self, rows: _Rows) -> None:
         super().__init__(_COLUMNS, rows.stream)
         self._rows = self._weights = rows
+
+    def _values_of(self, column: str) -> set[object]:
+        return {self[0][column]}  # Its one setting is the same in all of its many rows.
 
     def read_most(self, count: int) -> Iterator[list[dict[str, Any]]]:
         """The strongest rows: of each token for one head, or of the last token for each head."""
@@ -90,4 +108,4 @@ def attention_table(
             weights[:, _before(at) : _before(at + 1)] = chosen.reshape(shape[0], -1)
         yield Progress("Tracing the text", done := positions.stop, len(tokens), "tokens")
     named = [(layer + 1, head + 1) for layer, head in product(layers, heads)]
-    yield AttentionTable(_Rows(named, labels, weights))
+    yield AttentionTable(_Rows(named, labels, weights, spell_parts(engine.off)))

@@ -137,7 +137,8 @@ def _brought(engine: "GraphEngine", context: Context, trace: "Trace") -> Brought
         return Brought([], np.zeros((layers, 0)), [0] * layers)
     sources = 1 + best(weighed, MOST_SOURCES)
     _, values = engine.cached(context, sources[None, None])
-    shares = trace.attention[..., sources, None] * values  # [layers, heads, sources, size]
+    weights = trace.attention[..., sources] * engine.switches[:, :-1, None]
+    shares = weights[..., None] * values  # [layers, heads, sources, size]
     sizes, strongest_heads = [], []
     for layer, share in enumerate(shares):
         matrix = engine.files.weights.output_matrices[layer]

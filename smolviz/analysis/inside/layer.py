@@ -17,7 +17,7 @@ _PUSHED = 5
 class LayerDetail(NamedTuple):
     """The tokens that a layer's parts push toward, and its neurons before the activation."""
 
-    head_pushes: list[list[int]]
+    head_pushes: list[list[int]]  # none for a part that is switched off
     feed_forward_pushes: list[int]
     widened: dict[str, Floats]  # by the name of the matrix
 
@@ -41,10 +41,13 @@ def layer_detail(
     by_head = (mixes[:, None] @ matrix.reshape(*mixes.shape, -1))[:, 0]
     # The scores of nothing at all are those of the final norm's bias, where there is one.
     *scores, bias = tracer.engine.score(np.vstack([by_head, added, np.zeros_like(added)]))
-    *heads, feed_forward = (best(each - bias, _PUSHED).tolist() for each in scores)
+    switched = zip(scores, tracer.engine.switches[layer], strict=True)
+    pushes: list[list[int]] = [
+        best(each - bias, _PUSHED).tolist() * int(on) for each, on in switched
+    ]
     *widening, _ = weights.feed_forward(layer).items()
     state = trace.feed_forward_inputs[layer]
-    yield LayerDetail(heads, feed_forward, {name: each.times(state) for name, each in widening})
+    yield LayerDetail(pushes[:-1], pushes[-1], {name: each.times(state) for name, each in widening})
 
 
 def activity(tracer: Tracer, context: Context, layer: int) -> Iterator[Progress | Activity | None]:

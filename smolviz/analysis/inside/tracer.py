@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from smolviz.errors import SmolvizError
 from smolviz.model.engines.engine import Context, Engine
+from smolviz.model.engines.inspection import require_inspectable
 from smolviz.model.progress import Progress
 from smolviz.sampling.prediction import Floats
 
@@ -16,17 +16,6 @@ if TYPE_CHECKING:
 
 _KEPT_BYTES = 60_000_000
 _MOST_AT_ONCE = 12  # A step may have to wait for such a pass.
-
-
-def require_inspectable(engine: Engine) -> "GraphEngine":
-    from smolviz.model.engines.graph_engine import GraphEngine  # ONNX Runtime is slow to import.
-
-    if not isinstance(engine, GraphEngine):
-        raise SmolvizError(
-            "A ready-made ONNX export gives out only its final scores, so its weights and layers "
-            "cannot be seen. Load the model's original safetensors to look inside."
-        )
-    return engine
 
 
 class Tracer:
@@ -50,6 +39,10 @@ class Tracer:
         """Of the embedding table."""
         table = self.engine.files.weights.table("tokens")
         return np.asarray(np.sqrt(np.einsum("ij,ij->i", table, table)))
+
+    @cached_property
+    def mean_output_row(self) -> Floats:
+        return np.asarray(self.engine.files.weights.table("output").mean(axis=0, dtype=np.float64))
 
     def known(self, tokens: Context, positions: Iterable[int]) -> dict[int, "Trace"]:
         found = {at: self._kept.get(tokens[: at + 1]) for at in positions}

@@ -26,7 +26,7 @@ _ORDINARY = {
 class KeyValueCache:
     """One array that attention reads and writes in place, with a row for each text.
 
-    `switches` are [layers, heads + 1]: 1 for each head and then the feed-forward, or 0 if it is off.
+    `switches` are [layers, heads + 1]: 1 for each head and then the feed-forward, or 0 if off.
     """
 
     def __init__(self, shape: Shape, rows: int, capacity: int, switches: Floats) -> None:

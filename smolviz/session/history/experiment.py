@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from smolviz.analysis.runs import Run
 from smolviz.analysis.transcript import Transcript
+from smolviz.sampling.parts import switched_off
 from smolviz.session.history.tree import next_serial
 
 
@@ -34,4 +35,4 @@ class Experiment:
         temperatures = dict.fromkeys(f"{run.settings.temperature:g}" for run in self.runs)
         parts = [f"temperature {' / '.join(temperatures)}", *first.describe_filters()]
         seeds = f"seeds {first.seed} to {last.seed}" if last != first else f"seed {first.seed}"
-        return ", ".join([*parts, seeds])
+        return ", ".join([*parts, seeds, *switched_off(first.off)])

@@ -67,7 +67,7 @@ class PicksTab(TabPanel):
         return [text, f"{about} · {counted(self.session.view.picks, 'pick')}"]
 
     def _ask_where(self) -> None:
-        table = picks_table(self.session.vocabulary, self._tallies)
+        table = picks_table(self.session.vocabulary, self._tallies, self.session.settings.off)
         ask_to_export(self.context, self, "picks", table)
 
     def redraw(self) -> None:

@@ -75,7 +75,9 @@ class LensPanel(StagePanel):
         return found.layers if isinstance(found, Lens) else []
 
     def _ask_where(self) -> None:
-        table = layers_table(self.session.vocabulary, self._layers(), _TOP)
+        table = layers_table(
+            self.session.vocabulary, self._layers(), _TOP, self.session.settings.off
+        )
         ask_to_export(self.context, self, "layers", table)
 
     def redraw(self) -> None:

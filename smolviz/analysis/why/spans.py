@@ -1,0 +1,28 @@
+"""Cutting a text into a few pieces that can each be left out."""
+
+from itertools import pairwise
+
+from smolviz.model.engines.engine import Context
+from smolviz.model.text.vocabulary import Vocabulary
+
+Span = tuple[int, int]  # its first position, and the one after its last
+
+MOST_SPANS = 12
+_ENDINGS = tuple(
+    ending.encode() for ending in (*".!?\n。！？", '."', '?"', '!"', ".'", "?'", "!'", ".”")
+)
+
+
+def split(vocabulary: Vocabulary, context: Context, span: Span) -> tuple[str, tuple[Span, ...]]:
+    """The finest of tokens, words, sentences and passages of which there are few enough."""
+    start, end = span
+    inner = range(start + 1, end)
+    data = {at: vocabulary.piece(context[at]).data for at in range(start, end)}
+    words = [at for at in inner if data[at][:1].isspace() or data[at - 1][-1:].isspace()]
+    sentences = [at for at in words if data[at - 1].endswith(_ENDINGS) and data[at].strip()]
+    for unit, cuts in {"token": inner, "word": words, "sentence": sentences}.items():
+        if 0 < len(cuts) < MOST_SPANS:
+            return unit, tuple(pairwise([start, *cuts, end]))
+    many = sentences or words or inner
+    size = -(-(len(many) + 1) // MOST_SPANS)
+    return "passage", tuple(pairwise([start, *many[size - 1 :: size], end]))
