@@ -19,6 +19,7 @@ VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(PROGRAMS / "python")
 PINS = ROOT / "packaging" / "pins.txt"
+VERSION = (ROOT / ".python-version").read_text().strip()
 
 QT_PACKAGES = """
     libegl1 libgl1 libfontconfig1 libglib2.0-0 libdbus-1-3 libxkbcommon-x11-0 libxcb-cursor0
@@ -66,13 +67,15 @@ def install_system_packages(packages):
 
 
 def install_python_packages(developing):
-    recipe = hashlib.sha256(PINS.read_bytes() + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    sources = PINS.read_bytes() + (ROOT / "pyproject.toml").read_bytes()
+    recipe = f"{VERSION} {hashlib.sha256(sources).hexdigest()}"
     stamp = VENV / "installed.txt"
     installed = stamp.read_text() if stamp.exists() else ""
     if installed in (f"{recipe} {developing}", f"{recipe} True"):
         return
     print("Installing Python packages into .venv. This happens once.", file=sys.stderr, flush=True)
-    run(sys.executable, "-m", "venv", VENV)
+    afresh = [] if installed.startswith(f"{VERSION} ") else ["--clear"]
+    run(sys.executable, "-m", "venv", *afresh, VENV)
     project = ".[dev]" if developing else "."
     run(
         PYTHON,
@@ -89,9 +92,25 @@ def install_python_packages(developing):
     stamp.write_text(f"{recipe} {developing}")
 
 
+def hand_over():
+    """Run this script again in the Python that smolviz needs."""
+    for python in ([f"python{VERSION}"], ["py", f"-{VERSION}"]):
+        if shutil.which(python[0]):
+            # A version manager's stub goes by the folder, and may have no Python behind it.
+            asking = [*python, "-c", "import sys; sys.stdout.write(sys.executable)"]
+            found = subprocess.run(asking, cwd=ROOT, capture_output=True, check=False)
+            if not found.returncode:
+                again = [os.fsdecode(found.stdout), *sys.argv]
+                sys.exit(subprocess.run(again, check=False).returncode)
+    sys.exit(
+        f"smolviz needs Python {VERSION}, and this is {sys.version.split()[0]}. "
+        f"Install {VERSION} beside it, then run this command again."
+    )
+
+
 def main():
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit(f"smolviz needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
+    if f"{sys.version_info.major}.{sys.version_info.minor}" != VERSION:
+        hand_over()
     task = sys.argv[1] if sys.argv[1:] and sys.argv[1] in TASKS else ""
     packages = QT_PACKAGES + TEST_PACKAGES * bool(task) + ["binutils"] * (task == "build")
     try:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeVar, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 from smolviz.analysis.batch import generate_batch
 from smolviz.analysis.csv_output import check_destination, send_table
@@ -42,8 +42,8 @@ from smolviz.text import read_prompt
 if TYPE_CHECKING:
     from smolviz.model.model import Model
 
-File = str | os.PathLike[str]
-Off = str | Sequence[str] | None
+type File = str | os.PathLike[str]
+type Off = str | Sequence[str] | None
 Method = Literal["words", "parts", "removal", "swap"]
 
 STEPS = Option("steps", 20, (0, 1_000_000), "Tokens to generate.")
@@ -68,7 +68,7 @@ class Interrupted(KeyboardInterrupt):
 class LanguageModel:
     """A loaded model. Use it from one thread at a time."""
 
-    def __init__(self, model: "Model") -> None:
+    def __init__(self, model: Model) -> None:
         self._model = model
         self._predictor = Predictor(model)
 
@@ -232,7 +232,7 @@ class LanguageModel:
             )
         spans = tuple((at, at + 1) for at in range(length) if kind == "words")
         question = Question(kind, text.model.revision, text.off, text.tokens, tokens, spans, other)
-        if (seconds := work(question, engine).sum() * usual_seconds(engine)) > _WORTH_SAYING:
+        if (seconds := float(work(question, engine).sum()) * usual_seconds(engine)) > _WORTH_SAYING:
             log.warning(f"This will take about {duration(seconds)}.")
         (sweep,) = results(run_whole(engine, question))
         return sweep_table(sweep, vocabulary)
@@ -354,10 +354,7 @@ def _check_destination(csv: File | None, source: File | None) -> None:
         check_destination(os.fspath(csv), Path(source) if source else None)
 
 
-_AnyTable = TypeVar("_AnyTable", bound=Table)
-
-
-def _sent(table: _AnyTable, csv: File | None) -> _AnyTable:
+def _sent[AnyTable: Table](table: AnyTable, csv: File | None) -> AnyTable:
     if csv:
         send_table(table, os.fspath(csv))
     return table

@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 from smolviz.errors import SmolvizError
 
-Stamp = tuple[int, int]
+type Stamp = tuple[int, int]
 
 
 def stamp_of(path: Path) -> Stamp | None:

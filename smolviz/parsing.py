@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from dataclasses import dataclass
-from typing import Generic, TypeVar, cast
+from typing import cast
 
 from smolviz.errors import SmolvizError
 
@@ -46,11 +46,8 @@ def _normalised(typed: str) -> str:
     return unicodedata.normalize("NFKC", typed).replace("−", "-").strip()
 
 
-Number = TypeVar("Number", bound=float)
-
-
 @dataclass(frozen=True)
-class Option(Generic[Number]):
+class Option[Number: float]:
     """A number that can be set, under the same key in Python, files and (with dashes) flags."""
 
     key: str

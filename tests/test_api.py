@@ -179,7 +179,7 @@ app.bench.documents.save(Path(file), replace=True)
 app.settle()
 app.close()
 table = smolviz.export(file)
-assert table.columns[-2:] == ["model", "skip_top"] and table[-1]["skip_top"] == 1
+assert table.columns[-2:] == ["off", "skip_top"] and table[-1]["skip_top"] == 1
 assert smolviz.load("toy").picks("Alice", skip_top=1)[0]["token"] == second
 assert main(["sample", "Alice", "--model", "toy", "--skip-top", "2"]) == 0
 """

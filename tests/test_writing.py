@@ -116,7 +116,7 @@ def test_candidates_before_any_step(cli):
 @pytest.mark.parametrize("command", ["picks", "layers"])
 def test_every_token_column_has_its_bytes(cli, command):
     rows = table(cli(command, CAPITAL, "--csv", "-"))
-    assert list(rows[0])[-1] == "token_hex"
+    assert list(rows[0])[-2:] == ["token_hex", "off"]
     assert {row["token_hex"] for row in rows if row["token"] == "·the"} == {"0x20746865"}
 
 

@@ -20,7 +20,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - name: Check the code
         if: runner.os == 'Linux'
         # The y agrees to installing system packages with sudo.

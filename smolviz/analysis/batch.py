@@ -21,9 +21,9 @@ from smolviz.sampling.settings import Settings
 if TYPE_CHECKING:
     from smolviz.model.model import Model
 
-Round = dict[int, Pick]  # one new pick for each run that is still going
-_Chances = dict[int, Distribution]
-_Texts = dict[Context, list[int]]  # each different text, and the runs that have written it
+type Round = dict[int, Pick]  # one new pick for each run that is still going
+type _Chances = dict[int, Distribution]
+type _Texts = dict[Context, list[int]]  # each different text, and the runs that have written it
 
 _CORES = min(4, os.cpu_count() or 1)
 _helpers = ThreadPoolExecutor(_CORES, "draw")
@@ -67,7 +67,7 @@ def generate_batch(
             logits = next_logits(list(texts))
 
 
-def _lengthen(model: "Model", texts: _Texts, picks: Round) -> _Texts:
+def _lengthen(model: Model, texts: _Texts, picks: Round) -> _Texts:
     longer: _Texts = {}
     for text, writers in texts.items():
         for run in writers:

@@ -18,7 +18,7 @@ class Found(NamedTuple):
     note: str = ""
 
 
-def find_tokens(tokenizer: "Tokenizer", typed: str) -> Found:
+def find_tokens(tokenizer: Tokenizer, typed: str) -> Found:
     """Its forms with a leading space or a capital. A label (·the) or an id (#260) works too."""
     if number := re.fullmatch(r"#([0-9]{1,9})", typed.strip()):
         if int(number[1]) < tokenizer.size:
@@ -39,7 +39,7 @@ def find_tokens(tokenizer: "Tokenizer", typed: str) -> Found:
     return Found(list(dict.fromkeys([*tokens, *parts[:1]])), note)
 
 
-def one_token(tokenizer: "Tokenizer", typed: str, name: str) -> int:
+def one_token(tokenizer: Tokenizer, typed: str, name: str) -> int:
     """Exactly this text. Failing that, a label (·the) or an id (#260)."""
     text = literal = whole_characters(typed)
     for character, sign in SIGNS.items():

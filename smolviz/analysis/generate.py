@@ -34,7 +34,7 @@ def generate(
             return
 
 
-def full_notice(model: "Model", context: Context) -> str:
+def full_notice(model: Model, context: Context) -> str:
     """Why there is no room for another token, if there is none."""
     limit = model.engine.context_limit
     return (
@@ -42,7 +42,7 @@ def full_notice(model: "Model", context: Context) -> str:
     )
 
 
-def stop_reason(model: "Model", context: Context) -> str:
+def stop_reason(model: Model, context: Context) -> str:
     """Why generation ends, if it does, when the last of these tokens has just been picked."""
     if context[-1] in model.end_tokens:
         return "the model wrote its end token"

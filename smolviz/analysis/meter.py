@@ -2,11 +2,9 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from smolviz.model.progress import Progress
-
-Item = TypeVar("Item")
 
 
 class Meter:
@@ -43,7 +41,7 @@ class Meter:
         self._activity, self._bar = "", None
 
 
-def results(job: Iterable[Progress | Item | None]) -> Iterator[Item]:
+def results[Item](job: Iterable[Progress | Item | None]) -> Iterator[Item]:
     """Run a job here, showing its progress and passing on everything else."""
     meter = Meter()
     try:

@@ -39,12 +39,12 @@ def distribution_of(cached: CachedPrediction, settings: Settings) -> Distributio
 class Predictor:
     """Predicts the next token, and remembers its latest answers."""
 
-    def __init__(self, model: "Model") -> None:
+    def __init__(self, model: Model) -> None:
         self.model = model
         self._recent: dict[Context, CachedPrediction] = {}
         self._changed: tuple[str, Predictor] | None = None
 
-    def without(self, off: str) -> "Predictor":
+    def without(self, off: str) -> Predictor:
         """The same weights with these parts off. It has a cache and predictions of its own."""
         if not off:
             return self

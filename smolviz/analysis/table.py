@@ -12,7 +12,7 @@ from smolviz.model.text.vocabulary import printable
 from smolviz.sampling.settings import Settings
 from smolviz.text import quoted_end
 
-Row = Sequence[object]  # None is a cell that does not apply.
+type Row = Sequence[object]  # None is a cell that does not apply.
 
 _MOST_ROWS_SHOWN = 40
 _MOST_TEXTS_SHOWN = 8
@@ -42,7 +42,11 @@ class Table(Sequence[dict[str, Any]]):
         return iter(self._rows)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Table) and len(self) == len(other) and all(map(eq, self, other))
+        return (
+            isinstance(other, Table)
+            and len(self) == len(other)
+            and all(map(eq, self, other, strict=True))
+        )
 
     def __getstate__(self) -> dict[str, object]:
         """A copy has the results, and not the model that made them."""

@@ -23,7 +23,7 @@ class ModelRecord:
     vocabulary: Vocabulary = field(default_factory=lambda: Vocabulary(0))
 
     @classmethod
-    def of(cls, model: "Model") -> "ModelRecord":
+    def of(cls, model: Model) -> ModelRecord:
         return cls(model.name, model.revision, model.tokenizer)
 
 

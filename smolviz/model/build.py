@@ -53,7 +53,7 @@ def _open_if_sound(source: Source, revision: Revision, shape: Shape) -> GraphEng
         # One short pass uses every matrix, so it shows damage that left the dates alone.
         expected = np.fromfile(folder / "probe.bin", np.float32)
         return engine if np.abs(engine.blank().logits(_PROBE)[0] - expected).max() < 1e-3 else None
-    except (OSError, ValueError, msgspec.MsgspecError, SmolvizError):
+    except OSError, ValueError, msgspec.MsgspecError, SmolvizError:
         return None
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from smolviz.errors import SmolvizError
 from smolviz.files import read_bytes
 
-Config = dict[str, Any]
+type Config = dict[str, Any]
 
 
 def read_config(path: Path) -> Config:

@@ -124,7 +124,7 @@ class Model:
         size = self.engine.vocabulary_size
         return [token for token in found if isinstance(token, int) and 0 <= token < size]
 
-    def _read_chat_template(self) -> "ChatTemplate | None":
+    def _read_chat_template(self) -> ChatTemplate | None:
         template = self.tokenizer.settings.chat_template
         if not template:
             return None

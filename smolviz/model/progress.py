@@ -14,4 +14,4 @@ class Progress(NamedTuple):
 
 
 # It may raise Cancelled, which is how the work is stopped.
-Report = Callable[[Progress], None]
+type Report = Callable[[Progress], None]

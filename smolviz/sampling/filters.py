@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from smolviz.parsing import Option
 from smolviz.sampling.prediction import Floats, Ids, softmax
 
-Mask = NDArray[np.bool_]
+type Mask = NDArray[np.bool_]
 
 # Logits are 32-bit, so 0.5 and 0.3 can add up to a hair under 0.8.
 _ROUNDING = 5e-8

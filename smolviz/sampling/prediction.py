@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from smolviz.errors import SmolvizError
 
-Floats = NDArray[np.floating[Any]]
-Ids = NDArray[np.intp]
+type Floats = NDArray[np.floating[Any]]
+type Ids = NDArray[np.intp]
 TokenId = Annotated[int, Meta(ge=0, lt=2**31)]
 
 MOST_CANDIDATES = 50

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from enum import Flag, auto
 
-Callback = Callable[[], object]
+type Callback = Callable[[], object]
 
 
 class Change(Flag):

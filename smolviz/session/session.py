@@ -103,7 +103,7 @@ class Session:
         return tuple(token for token in pins if token < record.vocabulary.size)
 
     @property
-    def model(self) -> "Model | None":
+    def model(self) -> Model | None:
         return self.models.model
 
     @property

@@ -70,6 +70,6 @@ class View(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     run_length: Annotated[int, Meta(ge=1, le=MOST_RUN_LENGTH)] = 48
     experiment: Annotated[int, Meta(ge=0)] = 0  # from 1; 0 is the newest
 
-    def for_new_work(self) -> "View":
+    def for_new_work(self) -> View:
         """The same tab and options, without what was typed for the old work."""
         return replace(self, find="", temperatures="", experiment=0, embed="", similar_to="")

@@ -6,9 +6,7 @@ PySide6 6.12 can crash when one escapes from a method that Qt calls. Slots are n
 import sys
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar
-
-Class = TypeVar("Class", bound=type)
+from typing import Any
 
 
 def _shield(handler: Callable[..., Any]) -> Callable[..., Any]:
@@ -23,7 +21,7 @@ def _shield(handler: Callable[..., Any]) -> Callable[..., Any]:
     return shielded_handler
 
 
-def shielded(cls: Class) -> Class:
+def shielded[Class: type](cls: Class) -> Class:
     for name, member in list(vars(cls).items()):
         if name.endswith("Event") or name in ("event", "paint", "data", "insertFromMimeData"):
             setattr(cls, name, _shield(member))

@@ -40,7 +40,7 @@ def install():
     for name, packages in _ENVIRONMENTS.items():  # Optimum needs an older transformers.
         if not (FOLDER / name).exists():
             _run(sys.executable, "-m", "venv", FOLDER / name)
-            _run(FOLDER / name / "bin" / "pip", "install", "torch==2.13.0", *packages)
+            _run(FOLDER / name / "bin" / "pip", "install", "torch==2.16.0", *packages)
     if not (FOLDER / "export").exists():
         export = FOLDER / "optimum" / "bin" / "optimum-cli", "export", "onnx", "--model", weights
         _run(*export, "--task", "text-generation-with-past", "--dtype", "fp32", FOLDER / "export")

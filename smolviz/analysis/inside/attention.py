@@ -92,7 +92,7 @@ class AttentionTable(Table):
 
 
 def attention_table(
-    engine: "GraphEngine", tokens: Context, labels: list[str], layers: range, heads: range
+    engine: GraphEngine, tokens: Context, labels: list[str], layers: range, heads: range
 ) -> Iterator[Progress | AttentionTable]:
     shape = len(layers) * len(heads), _before(len(tokens))
     if math.prod(shape) > MOST_WEIGHTS:

@@ -42,7 +42,7 @@ class Brought(NamedTuple):
     @property
     def interest(self) -> Floats:
         """Each size times its layer's depth: early layers mostly read the token before."""
-        return self.sizes * np.arange(1, len(self.sizes) + 1)[:, None]
+        return np.asarray(self.sizes * np.arange(1, len(self.sizes) + 1)[:, None])
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +51,12 @@ class Diagram:
 
     cached: CachedPrediction
     weights: Weights
-    trace: "Trace"
+    trace: Trace
     lens: Floats  # [layers + 1, vocabulary]: each state's logits, had the model stopped there
     normalised: Floats  # the last state, as it meets the output table
     brought: Brought
     rows: list[int]  # the positions that matter most, in that order
-    traces: dict[int, "Trace"]  # of those rows, as far as they are made
+    traces: dict[int, Trace]  # of those rows, as far as they are made
     _read: Ids  # [layers, heads, count]
     _keys: Floats
     _values: Floats
@@ -87,7 +87,7 @@ class Diagram:
         return rank_of(self.lens[layers_done], token)
 
 
-def added_shares(trace: "Trace") -> tuple[Floats, Floats]:
+def added_shares(trace: Trace) -> tuple[Floats, Floats]:
     """The size of each layer's two additions, as a share of the state once that is made."""
     sizes = np.linalg.norm([trace.attention_added, trace.feed_forward_added], axis=-1)
     return sizes[0] / _halfway_sizes(trace), sizes[1] / _sizes(trace.states[1:])
@@ -129,7 +129,7 @@ def diagram(
         yield replace(made, traces=(yield from tracer.trace(context, rows)))
 
 
-def _brought(engine: "GraphEngine", context: Context, trace: "Trace") -> Brought:
+def _brought(engine: GraphEngine, context: Context, trace: Trace) -> Brought:
     """Weight times value, through the output matrix, summed over the heads."""
     layers, heads, size = trace.mixes.shape
     weighed = trace.attention[..., 1:-1].sum(axis=1).max(axis=0)
@@ -155,7 +155,7 @@ def _largest(values: Floats, count: int) -> Ids:
     return np.take_along_axis(top, np.argsort(-np.take_along_axis(values, top, -1)), -1)
 
 
-def _halfway_sizes(trace: "Trace") -> Floats:
+def _halfway_sizes(trace: Trace) -> Floats:
     return _sizes(trace.states[:-1] + trace.attention_added)
 
 

@@ -42,7 +42,7 @@ def neighbours(tracer: Tracer, token: int) -> Iterator[Neighbours]:
     yield Neighbours(token, [(each, float(cosines[each])) for each in others[:_NEIGHBOURS]])
 
 
-def drift(tracer: Tracer, model: "Model", texts: tuple[str, str]) -> Iterator[Drift | None]:
+def drift(tracer: Tracer, model: Model, texts: tuple[str, str]) -> Iterator[Drift | None]:
     """It follows the last word that the texts share, or failing that any token."""
     engine, tokenizer = tracer.engine.blank(), model.tokenizer
     first, second = (model.encode(text).tokens for text in texts)

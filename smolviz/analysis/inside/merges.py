@@ -31,7 +31,7 @@ class Word(NamedTuple):
     rules: int
 
 
-def replay(tokenizer: "Tokenizer", context: Context, position: int) -> Iterator[Word]:
+def replay(tokenizer: Tokenizer, context: Context, position: int) -> Iterator[Word]:
     """No merge ever crossed from one of the final tokens to another, so none is tried."""
     if tokenizer.is_added(context[position]):
         label = tokenizer.label(context[position])
@@ -60,7 +60,7 @@ def replay(tokenizer: "Tokenizer", context: Context, position: int) -> Iterator[
     yield Word([tokenizer.bytes_of(piece) for piece in pieces], merges, spans, len(rules))
 
 
-def _word_at(tokenizer: "Tokenizer", context: Context, position: int) -> Context:
+def _word_at(tokenizer: Tokenizer, context: Context, position: int) -> Context:
     def data(at: int) -> bytes:
         return tokenizer.piece(context[at]).data
 

@@ -27,7 +27,7 @@ class Tracer:
         self._bytes = 0
 
     @property
-    def engine(self) -> "GraphEngine":
+    def engine(self) -> GraphEngine:
         return require_inspectable(self._engine)
 
     @property
@@ -44,13 +44,13 @@ class Tracer:
     def mean_output_row(self) -> Floats:
         return np.asarray(self.engine.files.weights.table("output").mean(axis=0, dtype=np.float64))
 
-    def known(self, tokens: Context, positions: Iterable[int]) -> dict[int, "Trace"]:
+    def known(self, tokens: Context, positions: Iterable[int]) -> dict[int, Trace]:
         found = {at: self._kept.get(tokens[: at + 1]) for at in positions}
         return {at: trace for at, trace in found.items() if trace}
 
     def trace(
         self, tokens: Context, positions: Iterable[int]
-    ) -> Generator[Progress | None, None, dict[int, "Trace"]]:
+    ) -> Generator[Progress | None, None, dict[int, Trace]]:
         """It pauses between passes."""
         wanted = list(positions)
         traces = self.known(tokens, wanted)
@@ -65,7 +65,7 @@ class Tracer:
             self._keep(tokens[: position + 1], trace)
         return traces
 
-    def _keep(self, tokens: Context, trace: "Trace") -> None:
+    def _keep(self, tokens: Context, trace: Trace) -> None:
         if not self._kept.pop(tokens, None):
             self._bytes += _size(trace)
         self._kept[tokens] = trace
@@ -73,5 +73,5 @@ class Tracer:
             self._bytes -= _size(self._kept.pop(next(iter(self._kept))))
 
 
-def _size(trace: "Trace") -> int:
+def _size(trace: Trace) -> int:
     return sum(part.nbytes for part in trace)

@@ -22,7 +22,7 @@ class Split(NamedTuple):
     embedding: float
     parts: Floats  # [layers, heads + 1], with the feed-forward last
     biases: Floats  # [layers]: attention's own, and in the last layer the final norm's too
-    trace: "Trace"
+    trace: Trace
 
     @property
     def total(self) -> float:
@@ -53,7 +53,7 @@ def explain(
         yield Explanation(cached, tokens, _split(tracer, trace, tokens))
 
 
-def _split(tracer: Tracer, trace: "Trace", tokens: tuple[int, ...]) -> Split:
+def _split(tracer: Tracer, trace: Trace, tokens: tuple[int, ...]) -> Split:
     """With the final norm's divisor held at its real value, the score is linear in the state."""
     engine, weights = tracer.engine, tracer.engine.files.weights
     tables, state = weights.tables, trace.states[-1].astype(np.float64)

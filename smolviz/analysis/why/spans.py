@@ -5,7 +5,7 @@ from itertools import pairwise
 from smolviz.model.engines.engine import Context
 from smolviz.model.text.vocabulary import Vocabulary
 
-Span = tuple[int, int]  # its first position, and the one after its last
+type Span = tuple[int, int]  # its first position, and the one after its last
 
 MOST_SPANS = 12
 _ENDINGS = tuple(

@@ -45,7 +45,7 @@ class Sweep:
     chances: Floats  # not a number until that variant has run
 
     @classmethod
-    def plan(cls, question: Question, engine: Engine) -> "Sweep":
+    def plan(cls, question: Question, engine: Engine) -> Sweep:
         return cls(question, np.full((*work(question, engine).shape, len(question.tokens)), np.nan))
 
     @property

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _BATCH = 300  # tokens side by side
 _PASS = 48  # A pass stops after this many tokens' worth of layers, so that a step never waits long.
 
-Results = Iterator[Filled | None]
+type Results = Iterator[Filled | None]
 
 
 def run(engine: Engine, question: Question) -> Results:
@@ -64,7 +64,7 @@ def _leave_out(engine: Engine, question: Question) -> Results:
         first = cells.stop
 
 
-def _switch_off_each(engine: "GraphEngine", question: Question) -> Results:
+def _switch_off_each(engine: GraphEngine, question: Question) -> Results:
     states, parts = _embed(engine, [question.context], 0), engine.shape.heads + 1
     size = -(-parts // -(-parts * len(question.context) // _BATCH))  # in batches of one size
     for layer, own in enumerate(engine.switches):
@@ -77,7 +77,7 @@ def _switch_off_each(engine: "GraphEngine", question: Question) -> Results:
         states = engine.resume((), states, range(layer, layer + 1))
 
 
-def _swap_each(engine: "GraphEngine", question: Question) -> Results:
+def _swap_each(engine: GraphEngine, question: Question) -> Results:
     context, length = question.context, len(question.context)
     same = shared_length(context, question.other)
     yield from (None for _ in engine.read(context))
@@ -101,7 +101,7 @@ def _side_by_side(length: int) -> int:
     return max(1, min(length, max(6, length // 5), _BATCH // length))
 
 
-def _batching(engine: Engine, length: int) -> "GraphEngine | None":
+def _batching(engine: Engine, length: int) -> GraphEngine | None:
     """An export cannot batch, and a long text gains nothing by it."""
     try:
         return require_inspectable(engine) if length <= CHUNK else None
@@ -109,7 +109,7 @@ def _batching(engine: Engine, length: int) -> "GraphEngine | None":
         return None
 
 
-def _embed(engine: "GraphEngine", texts: list[Context], start: int) -> Floats:
+def _embed(engine: GraphEngine, texts: list[Context], start: int) -> Floats:
     """From `start` on. A shorter text is padded at its end, which none of its tokens can see."""
     states = np.zeros((len(texts), max(map(len, texts)) - start, engine.shape.hidden), np.float32)
     for row, text in enumerate(texts):
@@ -119,7 +119,7 @@ def _embed(engine: "GraphEngine", texts: list[Context], start: int) -> Floats:
 
 
 def _through(
-    engine: "GraphEngine",
+    engine: GraphEngine,
     before: Context,
     states: Floats,
     first: int,

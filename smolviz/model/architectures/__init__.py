@@ -20,7 +20,7 @@ class Architecture(Protocol):
     def read_shape(self, config: Config) -> Shape:
         """The model's sizes. Refuses any variant that `describe` would get wrong."""
 
-    def describe(self, graph: "Graph", config: Config) -> None:
+    def describe(self, graph: Graph, config: Config) -> None:
         """Write the model's arithmetic into the graph."""
 
 

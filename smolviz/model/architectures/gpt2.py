@@ -40,7 +40,7 @@ def read_shape(config: Config) -> Shape:
     )
 
 
-def describe(graph: "Graph", config: Config) -> None:
+def describe(graph: Graph, config: Config) -> None:
     shape = graph.shape
     epsilon = number(config, "layer_norm_epsilon", 1e-5)
     exact_gelu = config.get("activation_function") == "gelu"

@@ -42,7 +42,7 @@ def read_shape(config: Config) -> Shape:
 
 
 def describe(
-    graph: "Graph", config: Config, *, normalise_heads: bool = False, qkv_bias: bool = False
+    graph: Graph, config: Config, *, normalise_heads: bool = False, qkv_bias: bool = False
 ) -> None:
     shape = graph.shape
     epsilon = number(config, "rms_norm_eps", 1e-6)

@@ -21,5 +21,5 @@ def read_shape(config: Config) -> Shape:
     return llama.read_shape(_DEFAULTS | config | {"sliding_window": None})
 
 
-def describe(graph: "Graph", config: Config) -> None:
+def describe(graph: Graph, config: Config) -> None:
     llama.describe(graph, config | {"attention_bias": False, "mlp_bias": False}, qkv_bias=True)

@@ -13,5 +13,5 @@ def read_shape(config: Config) -> Shape:
     return qwen2.read_shape({"head_dim": 128} | config)
 
 
-def describe(graph: "Graph", config: Config) -> None:
+def describe(graph: Graph, config: Config) -> None:
     llama.describe(graph, config | {"mlp_bias": False}, normalise_heads=True)

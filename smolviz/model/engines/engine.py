@@ -7,9 +7,9 @@ from typing import Self
 from smolviz.model.progress import Progress
 from smolviz.sampling.prediction import Floats
 
-Context = tuple[int, ...]
+type Context = tuple[int, ...]
 # Takes texts, each a token longer than one that it had last time, and gives their logits.
-Batch = Callable[[Sequence[Context]], Floats]
+type Batch = Callable[[Sequence[Context]], Floats]
 
 CHUNK = 256
 

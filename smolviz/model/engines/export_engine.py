@@ -32,7 +32,7 @@ _PAST = re.compile(r"past_key_values\.\d+\.(key|value)")
 _REDUCED_NAME = re.compile(r"[_.-](u?int\d|q\d|b?fp?16|bnb4|quantized)")
 _REDUCED_OPERATION = re.compile(rb"MatMulInteger|MatMulNBits|MatMulBnb4|[Qq]uantize[LM]")
 
-Past = dict[str, Any]
+type Past = dict[str, Any]
 
 
 class ExportEngine(Engine):

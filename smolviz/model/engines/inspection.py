@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from smolviz.model.engines.graph_engine import GraphEngine
 
 
-def require_inspectable(engine: Engine) -> "GraphEngine":
+def require_inspectable(engine: Engine) -> GraphEngine:
     from smolviz.model.engines.graph_engine import GraphEngine  # ONNX Runtime is slow to import.
 
     if not isinstance(engine, GraphEngine):

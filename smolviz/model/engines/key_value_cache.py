@@ -38,7 +38,7 @@ class KeyValueCache:
         self._switches = switches
         self._bindings: dict[tuple[int, str], Any] = {}
 
-    def copy_from(self, other: "KeyValueCache", length: int) -> None:
+    def copy_from(self, other: KeyValueCache, length: int) -> None:
         self.array[:, :1, :, :length] = other.array[:, :1, :, :length]
 
     def rearrange(self, sources: Sequence[int], length: int) -> None:
@@ -118,7 +118,7 @@ class KeyValueCache:
             binding.bind_ortvalue_output(f"new_{name}", value)
         for inputs in (
             _ORDINARY,
-            *map(self._layer_inputs, range(self._shape.layers), self._switches),
+            *map(self._layer_inputs, range(self._shape.layers), self._switches, strict=True),
         ):
             for name, array in inputs.items():
                 binding.bind_cpu_input(name, array)

@@ -17,7 +17,7 @@ class FileStamp(NamedTuple):
     changed_ns: int  # Set by the system at every write. Copying tools restore only the other.
 
 
-FileStamps = dict[str, FileStamp | None]  # by path; None for a file that is not there
+type FileStamps = dict[str, FileStamp | None]  # by path; None for a file that is not there
 
 
 def stamps_of(paths: Iterable[Path]) -> FileStamps:

@@ -12,7 +12,7 @@ from smolviz.model.graph.weights import Index, Weights
 
 GRAPH_FILES = ("weights.bin", "body.onnx", "head.onnx")
 
-Stamps = dict[str, Stamp | None]
+type Stamps = dict[str, Stamp | None]
 
 
 class Manifest(Struct):

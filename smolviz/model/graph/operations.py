@@ -18,7 +18,7 @@ from smolviz.model.graph.writer import GraphWriter
 from smolviz.model.progress import Progress, Report
 from smolviz.sampling.prediction import Floats
 
-Rotation = tuple[str, str]  # the tables of cosines and sines
+type Rotation = tuple[str, str]  # the tables of cosines and sines
 
 
 class Graph:

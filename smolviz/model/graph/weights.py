@@ -77,7 +77,7 @@ class Weights:
         shape = self.shape
         ends = np.cumsum([shape.heads, shape.key_value_heads]) * shape.head_size
         biases = [None] * 3 if bias is None else np.split(bias, ends)
-        parts = map(Linear, np.split(matrix, ends, axis=1), biases)
+        parts = map(Linear, np.split(matrix, ends, axis=1), biases, strict=True)
         return dict(zip(("query", "key", "value", "output"), (*parts, output), strict=True))
 
     def feed_forward(self, layer: int) -> dict[str, Linear]:
@@ -92,6 +92,6 @@ class Weights:
 
     def _read(self, stored: Stored) -> Floats:
         count, before = math.prod(stored.shape), stored.offset % mmap.ALLOCATIONGRANULARITY
-        place = {"offset": stored.offset - before, "access": mmap.ACCESS_READ}
-        mapped = mmap.mmap(self._file.fileno(), before + 4 * count, **place)
+        size, start = before + 4 * count, stored.offset - before
+        mapped = mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_READ, offset=start)
         return np.frombuffer(mapped, np.float32, count, before).reshape(stored.shape)

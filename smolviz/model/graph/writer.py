@@ -39,7 +39,7 @@ _LAYER_INPUTS = {
     "feed_forward": TensorProto.FLOAT,
 }
 
-Branch = Callable[[], list[str]]  # Writes some nodes, and names their results.
+type Branch = Callable[[], list[str]]  # Writes some nodes, and names their results.
 
 
 @dataclass

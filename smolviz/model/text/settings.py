@@ -25,7 +25,7 @@ _USUAL_CLASS = {
 _MISTRAL_TYPES = ("mistral", "mistral3", "ministral", "pixtral", "voxtral")
 
 # A token's content, with any of the flags that say how it is matched.
-TokenEntry = dict[str, Any]
+type TokenEntry = dict[str, Any]
 
 
 class TokenizerSettings:

@@ -100,7 +100,7 @@ class Compare:
         self._continue_soon()
         self._session.emit(Change.COMPARE)
 
-    def _tokens_for(self, model: "Model") -> Context:
+    def _tokens_for(self, model: Model) -> Context:
         history, ours = self._session.history, self._session.vocabulary
         text, chat = history.prompt.text, self.chat and model.chat is not None
         if history.prompt.chat and not model.chat and (first := self._session.predictor):

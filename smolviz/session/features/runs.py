@@ -111,7 +111,7 @@ class Runs:
                 f"and these could add {wanted:,}. Delete earlier runs, or start anew."
             )
 
-    def _receive(self, experiment: Experiment, model: "Model", rounds: list[Round]) -> None:
+    def _receive(self, experiment: Experiment, model: Model, rounds: list[Round]) -> None:
         prompt, shared = experiment.start
         room = model.engine.context_limit - len(prompt.tokens) - len(shared)
         longest = min(experiment.length, room)

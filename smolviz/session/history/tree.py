@@ -17,10 +17,10 @@ class PromptNode(Prompt):
     """A root of the tree."""
 
     serial: int = field(default_factory=next_serial)
-    children: list["Step"] = field(default_factory=list)
+    children: list[Step] = field(default_factory=list)
 
     @classmethod
-    def of(cls, prompt: Prompt) -> "PromptNode":
+    def of(cls, prompt: Prompt) -> PromptNode:
         """The same words and scores, with no steps."""
         return cls(*(getattr(prompt, each.name) for each in fields(Prompt)))
 
@@ -34,13 +34,13 @@ class PromptNode(Prompt):
 class Step:
     """One generated token, hanging from what came before it."""
 
-    parent: "PromptNode | Step"
+    parent: PromptNode | Step
     pick: Pick
     serial: int = field(default_factory=next_serial)
-    children: list["Step"] = field(default_factory=list)
+    children: list[Step] = field(default_factory=list)
 
 
-TreeNode = PromptNode | Step
+type TreeNode = PromptNode | Step
 
 
 def lineage(node: TreeNode) -> tuple[PromptNode, list[Step]]:

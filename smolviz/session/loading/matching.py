@@ -44,7 +44,7 @@ class _Fit(Enum):
     OTHER_MODEL = auto()
 
 
-def _fit(prompt: PromptNode, model: "Model | None") -> _Fit:
+def _fit(prompt: PromptNode, model: Model | None) -> _Fit:
     record = prompt.model
     if model is None:
         return _Fit.OTHER_MODEL
@@ -55,7 +55,7 @@ def _fit(prompt: PromptNode, model: "Model | None") -> _Fit:
     return _Fit.OTHER_REVISION if prompt.children else _Fit.ONLY_WORDS
 
 
-def _encode(model: "Model", text: str, chat: bool) -> tuple[Context, str]:
+def _encode(model: Model, text: str, chat: bool) -> tuple[Context, str]:
     """A text that the model refuses is kept, with no tokens and the reason as its hint."""
     try:
         return model.encode(text, chat)

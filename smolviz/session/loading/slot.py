@@ -63,7 +63,7 @@ class ModelSlot:
         self._stand_in: Loading | None = None
 
     @property
-    def model(self) -> "Model | None":
+    def model(self) -> Model | None:
         return self.predictor.model if self.predictor else None
 
     def load(self, name: str, *, may_download: bool) -> None:

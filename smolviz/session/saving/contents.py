@@ -24,7 +24,7 @@ class Contents:
     page: int = 0
 
     @classmethod
-    def of_lesson(cls, lesson: Lesson) -> "Contents":
+    def of_lesson(cls, lesson: Lesson) -> Contents:
         contents = cls({}, lesson)
         contents.turn_to(0)
         return contents

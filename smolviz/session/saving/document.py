@@ -57,18 +57,18 @@ class Document:
     # Opening
 
     @classmethod
-    def new(cls, contents: Contents) -> "Document":
+    def new(cls, contents: Contents) -> Document:
         return cls(contents, baseline=Snapshot(contents))
 
     @classmethod
-    def open(cls, path: Path, view: View) -> "Document":
+    def open(cls, path: Path, view: View) -> Document:
         contents, caveat, digest, _ = reader.read(path, view)
         if not digest:  # An autosave, which Save must not write over.
             return cls(contents, caveat=caveat)
         return cls(contents, Journal(), path.absolute(), digest, Snapshot(contents), caveat)
 
     @classmethod
-    def recover(cls, journal: Journal, view: View) -> "Document":
+    def recover(cls, journal: Journal, view: View) -> Document:
         try:
             if not journal.claim():
                 raise InUse("That work is open in another window.")
@@ -82,7 +82,7 @@ class Document:
             raise
 
     @classmethod
-    def _from(cls, journal: Journal, view: View) -> "Document":
+    def _from(cls, journal: Journal, view: View) -> Document:
         contents, caveat, _, summary = reader.read(journal.path, view)
         document = cls(contents, journal)
         if summary:
@@ -99,7 +99,7 @@ class Document:
     @classmethod
     def _from_bookmark(
         cls, journal: Journal, summary: schema.Summary, path: Path, view: View
-    ) -> "Document":
+    ) -> Document:
         try:
             document = cls.open(path, view)
         except SmolvizError:

@@ -36,7 +36,7 @@ def autosave_folder() -> Path:
     return data_dir() / "autosave"
 
 
-def journals() -> list["Journal"]:
+def journals() -> list[Journal]:
     """Every autosave, newest first."""
     found = []
     with suppress(OSError):

@@ -3,13 +3,11 @@
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from smolviz.errors import SmolvizError
 from smolviz.session.notices import Notices
 from smolviz.session.threads.mailbox import Mailbox
-
-Result = TypeVar("Result")
 
 
 class _Job(NamedTuple):
@@ -31,7 +29,7 @@ class DiskThread:
     def busy(self) -> bool:
         return bool(self._jobs)
 
-    def run(
+    def run[Result](
         self,
         subject: str,
         job: Callable[[], Result],

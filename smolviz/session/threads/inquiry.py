@@ -3,15 +3,14 @@
 import time
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 from smolviz.errors import SmolvizError
 from smolviz.model.progress import Progress
 from smolviz.session.events import Callback
 from smolviz.session.threads.worker import Channel, Worker
 
-Result = TypeVar("Result")
-Job = partial[Iterator[Any]]  # It yields results, progress, or None between passes.
+type Job = partial[Iterator[Any]]  # It yields results, progress, or None between passes.
 
 _PAINTING = 0.02
 
@@ -35,7 +34,7 @@ def _paced(items: Iterator[object], at_once: bool) -> Iterator[object]:
         yield str(error)
 
 
-class Inquiry(Generic[Result]):
+class Inquiry[Result]:
     """Runs a job again only when it, or one of its arguments, has changed."""
 
     def __init__(self, worker: Worker, channel: Channel, on_news: Callback) -> None:

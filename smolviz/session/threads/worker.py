@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, get_args
 
 from smolviz.model.progress import Progress
 from smolviz.session.threads.mailbox import Mailbox
@@ -29,11 +29,10 @@ Channel = Literal[
     "export",
     "scoring",
 ]
-Item = TypeVar("Item")
 _BETWEEN_BATCHES = 0.2  # Painting more often only takes cores away from the model.
 
 
-def batched(items: Iterator[Item | None]) -> Iterator[list[Item] | None]:
+def batched[Item](items: Iterator[Item | None]) -> Iterator[list[Item] | None]:
     """Hand over a stream a few times a second. An item waits until the one after it is made."""
     batch: list[Item] = []
     due = time.monotonic() + _BETWEEN_BATCHES
@@ -48,7 +47,7 @@ def batched(items: Iterator[Item | None]) -> Iterator[list[Item] | None]:
     yield batch or None
 
 
-def without_progress(items: Iterator[Progress | Item]) -> Iterator[Item | None]:
+def without_progress[Item](items: Iterator[Progress | Item]) -> Iterator[Item | None]:
     return (None if isinstance(item, Progress) else item for item in items)
 
 
@@ -75,7 +74,7 @@ class Worker:
     def busy(self) -> bool:
         return bool(self._jobs)
 
-    def submit(
+    def submit[Item](
         self,
         channel: Channel,
         items: Iterator[Item | None],

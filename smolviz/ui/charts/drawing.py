@@ -17,8 +17,8 @@ from smolviz.ui.theme.colours import blend
 from smolviz.ui.theme.theme import Theme
 from smolviz.ui.theme.typeface import Typeface
 
-Point = tuple[float, float]
-Tip = str | Callable[[], str]
+type Point = tuple[float, float]
+type Tip = str | Callable[[], str]
 
 _STRIPE = 2.2
 _FULL_COLOUR = 2.5  # times the mean size of a vector's numbers

@@ -11,7 +11,7 @@ from smolviz.analysis.table import Table
 from smolviz.analysis.transcript import Prompt
 from smolviz.ui.context import PanelContext
 
-Then = Callable[[Path], object]
+type Then = Callable[[Path], object]
 SEPARATORS: dict[Separators, str] = {
     "comma": "Commas, with decimal points",
     "semicolon": "Semicolons, with decimal commas",

@@ -17,7 +17,7 @@ from smolviz.session.session import Session
 from smolviz.text import quoted_end
 from smolviz.ui.context import PanelContext
 from smolviz.ui.dialogs.files import ask_to_save
-from smolviz.ui.widgets.text import Control, described
+from smolviz.ui.widgets.text import described
 
 _PIXELS_ACROSS = 1920
 
@@ -112,7 +112,7 @@ def _png(image: QImage) -> bytes:
     return bytes(buffer.data().data())
 
 
-def figure(
+def figure[Control: QWidget](
     context: PanelContext,
     widget: Control,
     name: str,

@@ -9,7 +9,7 @@ from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.panel import Panel
 from smolviz.ui.widgets.layouts import column
 
-Maker = Callable[[PanelContext], Panel]
+type Maker = Callable[[PanelContext], Panel]
 
 
 class Page(NamedTuple):

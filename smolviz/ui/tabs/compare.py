@@ -68,7 +68,7 @@ class _Side:
     def _captions(self) -> list[str]:
         return caption(self._session, model=self._model_title)
 
-    def show(self, model: "Model | None", context: Context, continuation: list[int]) -> None:
+    def show(self, model: Model | None, context: Context, continuation: list[int]) -> None:
         vocabulary = model.tokenizer if model else Vocabulary(0)
         self._model_title = model.title if model else ""
         title = self._model_title
@@ -81,7 +81,7 @@ class _Side:
             self.text.setPlainText(text)
 
     def show_chances(
-        self, model: "Model | None", distribution: Distribution | None, top: int, why: str
+        self, model: Model | None, distribution: Distribution | None, top: int, why: str
     ) -> None:
         if model and distribution:
             candidates = shortlist(distribution, top)

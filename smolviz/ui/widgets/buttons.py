@@ -31,7 +31,7 @@ class Button(QPushButton):
             self.clicked.connect(lambda: on_click())
 
     @classmethod
-    def of(cls, action: QAction, text: str = "", style: str = "") -> "Button":
+    def of(cls, action: QAction, text: str = "", style: str = "") -> Button:
         button = cls(text or action.iconText(), "", action.trigger, style)
         button.setToolTip(action.toolTip())
         button.setEnabled(action.isEnabled())

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QBoxLayout, QFrame, QLayout, QScrollArea, QWidget
 from smolviz.ui.theme.theme import Theme
 
 # A part of a row or column: a widget or layout, one with its stretch, or None for a spring.
-Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+type Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 
 
 def row(

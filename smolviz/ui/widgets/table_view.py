@@ -30,7 +30,7 @@ from smolviz.ui.theme.theme import Theme
 from smolviz.ui.widgets.buttons import ENTER_KEYS, key_direction
 from smolviz.ui.widgets.text import tooltip
 
-_Index = QModelIndex | QPersistentModelIndex
+type _Index = QModelIndex | QPersistentModelIndex
 _Roles = Qt.ItemDataRole
 _NO_PARENT = QModelIndex()
 

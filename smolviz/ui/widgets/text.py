@@ -2,7 +2,6 @@
 
 import html
 import math
-from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
@@ -10,8 +9,6 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from smolviz.ui.shield import shielded
 from smolviz.ui.theme.theme import Theme
-
-Control = TypeVar("Control", bound=QWidget)
 
 
 def tooltip(text: str) -> str:
@@ -25,7 +22,7 @@ def qt_length(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
 
 
-def described(control: Control, name: str, tip: str) -> Control:
+def described[Control: QWidget](control: Control, name: str, tip: str) -> Control:
     control.setAccessibleName(name)
     control.setToolTip(tooltip(tip))
     return control

@@ -31,7 +31,7 @@ class Command(NamedTuple):
 
 
 # A menu's entry: a command, the title of a list that is filled when it opens, or a separator.
-Entry = Command | str | None
+type Entry = Command | str | None
 
 
 class Commands:

@@ -51,12 +51,12 @@ class Writer:
     def line(self) -> bytes:
         return msgspec.json.encode(self._session) + b"\n"
 
-    def lesson(self) -> "Writer":
+    def lesson(self) -> Writer:
         if self._snapshot.lesson:
             self._session.lesson = self._snapshot.lesson.source
         return self
 
-    def state(self) -> "Writer":
+    def state(self) -> Writer:
         self._session.page = self._snapshot.page if self._snapshot.lesson else None
         self._session.workspaces = [
             schema.Workspace(
@@ -72,17 +72,17 @@ class Writer:
         ]
         return self
 
-    def prompt(self, page: int, prompt: PromptNode) -> "Writer":
+    def prompt(self, page: int, prompt: PromptNode) -> Writer:
         self._session.prompts.append(self._prompt(page, prompt, prompt.serial))
         return self
 
-    def steps(self, prompt: PromptNode, steps: Iterable[Step]) -> "Writer":
+    def steps(self, prompt: PromptNode, steps: Iterable[Step]) -> Writer:
         for step in steps:
             saved = schema.Step(step.serial, step.parent.serial, self._pick(prompt, step.pick))
             self._session.steps.append(Raw(msgspec.json.encode(saved)))
         return self
 
-    def experiment(self, page: int, experiment: Experiment) -> "Writer":
+    def experiment(self, page: int, experiment: Experiment) -> Writer:
         prompt, picks = experiment.start
         saved = schema.Experiment(
             prompt=self._prompt(page, prompt, experiment.serial),
@@ -93,12 +93,12 @@ class Writer:
         self._session.experiments.append(saved)
         return self
 
-    def runs(self, experiment: Experiment, states: Sequence[RunState]) -> "Writer":
+    def runs(self, experiment: Experiment, states: Sequence[RunState]) -> Writer:
         for index, state in enumerate(states):
             self.run(experiment, index, 0, state)
         return self
 
-    def run(self, experiment: Experiment, index: int, first: int, state: RunState) -> "Writer":
+    def run(self, experiment: Experiment, index: int, first: int, state: RunState) -> Writer:
         prompt = experiment.start.prompt
         picks = self._picks(prompt, experiment.runs[index].picks[first : state.length])
         self._session.runs.append(

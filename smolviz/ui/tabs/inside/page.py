@@ -16,7 +16,7 @@ from smolviz.ui.widgets.buttons import Button
 from smolviz.ui.widgets.layouts import Part, column, row
 from smolviz.ui.widgets.text import described
 
-Heading = tuple[str, ...]  # a title, then wordings of one sentence, the longest first
+type Heading = tuple[str, ...]  # a title, then wordings of one sentence, the longest first
 
 
 class StagePanel(Panel):

@@ -34,7 +34,7 @@ class Scene:
         self.is_hidden = session.hidden and self.position >= len(session.history.context) - 1
 
     @classmethod
-    def of(cls, bench: Workbench) -> "Scene | None":
+    def of(cls, bench: Workbench) -> Scene | None:
         return cls(bench, bench.inside.diagram) if bench.inside.diagram else None
 
     def label(self, position: int) -> str:

@@ -11,7 +11,7 @@ from smolviz.ui.charts.canvas import Canvas
 from smolviz.ui.charts.drawing import Point
 from smolviz.ui.theme.theme import Theme
 
-Route = list[tuple[Point, str]]  # Its corners, some named for the stages that they belong to.
+type Route = list[tuple[Point, str]]  # Its corners, some named for the stages that they belong to.
 
 _MILLISECONDS = 650
 
