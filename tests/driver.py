@@ -207,6 +207,16 @@ class Driver:
         wait_until(lambda: not QToolTip.isVisible())
         return said
 
+    def choose_from_menu(self, widget, point, text):
+        """Right-click there, and choose the entry that starts so."""
+        widget.customContextMenuRequested.emit(point)
+        (menu,) = self.controls(QMenu)
+        action = next(each for each in menu.actions() if each.text().startswith(text))
+        menu.close()
+        action.trigger()
+        self.activate()
+        self.settle()
+
     def menu(self, text, entry=None):
         """`entry` chooses from a list that is filled when it opens."""
         actions = self.window.findChildren(QAction)

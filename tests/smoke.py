@@ -75,6 +75,9 @@ class Stranger:
         assert round(float(rows[5]["model_probability"]), 4) == 0.2617
         picks = self.table("picks", PROMPT, "--temperature", "1", "--seed", "42")
         assert [row["observed"] for row in picks[:3]] == ["272", "101", "71"]
+        assert (
+            len(self.table("why", "Alice", "--token", "a", "--by", "parts", "--model", "toy")) > 9
+        )
         assert self.table("layers", "Alice", "--model", "toy")[-1]["layer"] == "5"
 
     def check_window(self):
@@ -105,7 +108,7 @@ class Stranger:
                 screen.wait_for(screen.shows_bars, process)
                 screen.keys("Right", "Right", "Right")
                 time.sleep(1)
-                for tab in "234561":
+                for tab in "2345671":
                     before = screen.pixels[330:800, 240:1100].copy()
                     screen.keys(f"ctrl+{tab}")
                     time.sleep(1)

@@ -69,7 +69,7 @@ KEYS = [
         "Alt+Right",
         "Alt+Left",
     ],
-    *(f"Ctrl+{tab}" for tab in range(1, 7)),
+    *(f"Ctrl+{tab}" for tab in range(1, 8)),
 ]
 RARE_KEYS = [
     "Ctrl+S",
@@ -242,6 +242,7 @@ class Monkey:
         app, session = self.app, self.app.session
         app.bench.player.pause()
         app.bench.runs.cancel()
+        app.bench.why.sweeps.cancel_all()
         if self.random.random() < 0.3:
             app.window.context.filling.stop()
             session.change_view(tab="next", guess_first=False)
@@ -250,7 +251,9 @@ class Monkey:
         shown = {each.accessibleName(): each for each in app.controls(QAbstractScrollArea)}
         if diagram := app.bench.inside.diagram:
             assert diagram.context == history.context[: session.focus + 1]
-            fresh = session.model.engine.blank().trace(diagram.context, [diagram.position])[0]
+            fresh = session.predictor.model.engine.blank().trace(
+                diagram.context, [diagram.position]
+            )[0]
             assert abs(diagram.trace.attention - fresh.attention).max() < 1e-3
         assert "Tokens" not in shown or shown["Tokens"].tokens == history.context
         if (
@@ -259,7 +262,7 @@ class Monkey:
             and "What comes next?" in shown
             and not session.hidden
         ):
-            fresh = Prediction(session.model.engine.blank().logits(history.context)[0])
+            fresh = Prediction(session.predictor.model.engine.blank().logits(history.context)[0])
             *bars, _ = app.find("What comes next?").bars
             tokens = [bar.key for bar in bars]
             assert [bar.reference for bar in bars] == pytest.approx(

@@ -24,6 +24,11 @@ class Part(NamedTuple):
         return f"L{self.layer + 1}.{'ff' if self.head is None else self.head + 1}"
 
     @property
+    def place(self) -> int:
+        """In a row of the layer's heads and then its feed-forward."""
+        return -1 if self.head is None else self.head
+
+    @property
     def name(self) -> str:
         return f"layer {self.layer + 1}" + (
             "'s feed-forward" if self.head is None else f", head {self.head + 1}"

@@ -24,5 +24,6 @@ class Change(Flag):
     PICKS = auto()
     RUNS = auto()
     INSIDE = auto()
+    WHY = auto()
     COMPARE = auto()
     LESSON = auto()

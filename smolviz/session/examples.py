@@ -1,5 +1,7 @@
 """The prompts that smolviz offers."""
 
+from typing import NamedTuple
+
 FIRST_PROMPT = "The capital of France is"
 EXAMPLES = {
     "A fact": FIRST_PROMPT,
@@ -20,4 +22,29 @@ TOKEN_EXAMPLES = {
     "Languages": (
         "The cat is asleep.\nDie Katze schläft.\nLe chat dort.\nКошка спит.\n猫が寝ている。"
     ),
+}
+
+
+class WhyExample(NamedTuple):
+    """A question that comes out clearly on the default model."""
+
+    prompt: str
+    why: str
+    other: str
+    rival: str = ""
+
+
+WHY_EXAMPLES = {
+    "A fact": WhyExample(FIRST_PROMPT, "Paris", "The capital of Italy is"),
+    "A landmark": WhyExample(
+        "The Eiffel Tower is in the city of", "Paris", "The Golden Gate Bridge is in the city of"
+    ),
+    "Which name?": WhyExample(
+        "When Mia and Tom reached the bakery, Tom handed the basket to",
+        "Mia",
+        "When Mia and Tom reached the bakery, Mia handed the basket to",
+        "Tom",
+    ),
+    "Grammar": WhyExample("The keys to the cabinet", "are", "The key to the cabinet", "is"),
+    "An opposite": WhyExample("The opposite of hot is", "cold", "The opposite of up is"),
 }

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +14,10 @@ from smolviz.analysis.predictor import Predictor
 from smolviz.analysis.transcript import ModelRecord, Prompt, Transcript
 from smolviz.errors import SmolvizError
 from smolviz.model.files.catalog import DEFAULT_MODEL
+from smolviz.model.files.source import canonical
 from smolviz.model.text.vocabulary import Vocabulary
 from smolviz.sampling.distribution import Distribution
+from smolviz.sampling.prediction import TokenScore
 from smolviz.sampling.records import Pick
 from smolviz.sampling.settings import Settings, random_seed
 from smolviz.session.events import Callback, Change
@@ -59,6 +62,9 @@ class Session:
         self.next = Request(self.worker, "next", partial(self.emit, Change.NEXT))
         # The prediction that the token in focus came from.
         self.origin = Request(self.worker, "selected", partial(self.emit, Change.SELECTION))
+        # While parts are off: the coming token by the whole model.
+        self.whole_next = Request(self.worker, "whole", partial(self.emit, Change.NEXT))
+        self.rescored: Prompt | None = None  # the text, if it was recorded with other parts off
         self._listeners: dict[object, tuple[int, Callback]] = {}
         self._prompt = self.history.prompt
         self._matching = Matching(self.models)
@@ -107,9 +113,25 @@ class Session:
         return self.models.model
 
     @property
-    def predictor(self) -> Predictor | None:
+    def whole_predictor(self) -> Predictor | None:
         """The loaded model, if the current tokens are its own."""
         return self.models.predictor if self.is_live(self.history.prompt) else None
+
+    @property
+    def predictor(self) -> Predictor | None:
+        """That model, without the parts that are switched off."""
+        whole = self.whole_predictor
+        with suppress(SmolvizError):  # They are another model's, and are about to be dropped.
+            return whole.without(self.settings.off) if whole else None
+        return None
+
+    def score_at(self, position: int) -> TokenScore | None:
+        """By the model as it is now."""
+        step = self.history.step_at(position)
+        if (step.pick.settings.off if step else "") == self.settings.off or not self.predictor:
+            return self.history.score_at(position)
+        scores = self.rescored.scores if self.rescored else []
+        return scores[position - 1] if 0 < position <= len(scores) else None
 
     def is_live(self, prompt: Prompt) -> bool:
         return self._matching.is_live(prompt)
@@ -142,9 +164,12 @@ class Session:
 
     def use_settings(self, settings: Settings) -> None:
         if settings != self.settings:
-            self.notices.settle(_changed(self.settings, settings))
+            self.notices.settle(changed := _changed(self.settings, settings))
             self.workspace.settings = settings
-            self.emit(Change.SETTINGS)
+            if "off" in changed:
+                self._moved(Change.JUMP | Change.SETTINGS, stay=True)
+            else:
+                self.emit(Change.SETTINGS)
 
     def change_view(self, **values: Any) -> None:
         self.use_view(replace(self.view, **values))
@@ -261,14 +286,19 @@ class Session:
         context = self.history.context
         if Change.MODEL in changes or self.history.prompt.model is not self._prompt.model:
             self._matching.text_changed(self.history)
-            self._find()
             changes |= Change.MODEL | Change.VIEW
+        changes |= self._drop_missing_parts()
+        if Change.MODEL in changes:
+            self._find()
         if not stay or context != self.history.context:
             self.workspace.selected = None
         if self.revealed:
             self.revealed = False
             changes |= Change.VIEW
         self.next.ask(self.predictor, self.history.context, afresh=Change.MODEL in changes)
+        self.whole_next.ask(
+            self.whole_predictor if self.settings.off else None, self.history.context
+        )
         self._ask_for_origin()
         if Change.JUMP in changes:
             self.notices.clear(CURRENT_TEXT)
@@ -280,6 +310,16 @@ class Session:
             self.notices.replace("contradiction", self._prompt.contradiction(), "caveat")
         self.emit(changes | Change.TEXT | Change.NEXT | Change.SELECTION)
 
+    def _drop_missing_parts(self) -> Change:
+        try:
+            if whole := self.whole_predictor:
+                whole.without(self.settings.off)
+        except SmolvizError as error:
+            self.notices.replace("off", f"{self.settings.off} cannot be switched off. {error}")
+            self.workspace.settings = replace(self.settings, off="")
+            return Change.SETTINGS
+        return Change(0)
+
     def _ask_for_origin(self) -> None:
         shown = self.selected is not None or self.history.steps
         self.origin.ask(self.predictor, self.history.context[: self.focus] if shown else ())
@@ -288,6 +328,8 @@ class Session:
 
     def switch_model(self, name: str) -> None:
         """Carry the prompt over to another model, downloading it if need be."""
+        if self.settings.off and not (self.model and self.model.name == canonical(name)):
+            self.change_settings(off="")  # One model's parts mean nothing in another.
         self._matching.choose(name)
         if self._matching.state is State.MATCHED and not self.predictor:
             self.set_prompt(self.history.prompt.text)

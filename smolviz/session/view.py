@@ -10,7 +10,7 @@ from smolviz.sampling.prediction import MOST_CANDIDATES
 from smolviz.sampling.tally import MOST_PICKS
 
 # Each tab is a file or folder of that name in ui/tabs.
-Tab = Literal["next", "picks", "runs", "surprise", "inside", "compare"]
+Tab = Literal["next", "picks", "runs", "surprise", "inside", "compare", "why"]
 InsidePage = Literal[
     "tokens",
     "embedding",
@@ -29,14 +29,17 @@ InsidePage = Literal[
 Matrix = Literal[
     "tokens", "positions", "query", "key", "value", "output", "gate", "up", "down", "scores"
 ]
+WhyPage = Literal["words", "parts", "swap"]
+WhyMap = Literal["parts", "removal"]
 Colouring = Literal["plain", "surprisal", "entropy"]
 HistoryPage = Literal["steps", "branches"]
 
 FEWEST_BARS = 5
 MOST_RUN_LENGTH = 1000
 LONGEST_FIELD = 400
+LONGEST_OTHER = 20_000
 # These say only where a person is looking, so changing them makes no unsaved work.
-NAVIGATION = ("tab", "inside", "history", "experiment")
+NAVIGATION = ("tab", "inside", "history", "experiment", "why_page", "why_map", "part", "span")
 Typed = Annotated[str, Meta(max_length=LONGEST_FIELD)]
 
 
@@ -61,6 +64,14 @@ class View(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     similar_to: Typed = ""
     first_text: Typed = "He sat fishing on the river bank"
     second_text: Typed = "She paid the money into the bank"
+    why: Typed = ""  # the token to explain, as typed in Find; or else the likeliest
+    rival: Typed = ""
+    other: Annotated[str, Meta(max_length=LONGEST_OTHER)] = ""  # the text to borrow states from
+    watch: Typed = ""
+    span: tuple[Annotated[int, Meta(ge=0)], Annotated[int, Meta(ge=0)]] = (0, 0)  # opened
+    part: Typed = ""  # such as 24.5; or else the head that pushes most
+    why_page: WhyPage = "words"
+    why_map: WhyMap = "parts"
     compare_with: str = ""
     compare_chat: bool | None = None  # None follows the prompt's own Chat switch.
     find: Typed = ""
@@ -72,4 +83,9 @@ class View(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
 
     def for_new_work(self) -> View:
         """The same tab and options, without what was typed for the old work."""
-        return replace(self, find="", temperatures="", experiment=0, embed="", similar_to="")
+        typed = dict.fromkeys(("find", "temperatures", "embed", "similar_to", "other"), "")
+        return replace(self.for_new_text(), experiment=0, **typed)
+
+    def for_new_text(self) -> View:
+        """Without the question that Why was asked about the old text."""
+        return replace(self, why="", rival="", watch="", span=(0, 0), part="")

@@ -18,6 +18,8 @@ from smolviz.session.features.player import SPEEDS, Player
 from smolviz.session.features.runs import Runs
 from smolviz.session.features.scoring import Scoring
 from smolviz.session.features.walk import Walk
+from smolviz.session.features.why.question import Why
+from smolviz.session.features.why.switches import Switches
 from smolviz.session.notices import CURRENT_PROMPT
 from smolviz.session.preferences import PreferencesFile, write_preferences
 from smolviz.session.saving.documents import Documents
@@ -49,6 +51,8 @@ class Workbench:
         self.runs = Runs(session)
         self.inside = Inside(session)
         self.walk = Walk(session, self.player)
+        self.switches = Switches(session)
+        self.why = Why(session)
         self.compare = Compare(session)
         self.lessons = LessonRunner(session, self.player, self.documents, self.disk)
         speed = SPEEDS[min(self.preferences.speed_index, len(SPEEDS) - 1)]
@@ -96,6 +100,7 @@ class Workbench:
     def at_risk(self) -> list[str]:
         """Finish writing, and say what would be lost by closing now."""
         self.player.pause()
+        self.why.sweeps.cancel_all()
         return [*self.documents.at_risk(), *self.exports.unwritten()]
 
     def close(self) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPoint, QRect, QSize
 from PySide6.QtGui import QScreen
 from PySide6.QtWidgets import QLabel
 
-from smolviz.session.view import InsidePage
+from smolviz.session.view import InsidePage, WhyPage
 from smolviz.ui.tabs import all_tabs
 from smolviz.ui.widgets.text import Caption
 from tests.layout import faults
@@ -72,6 +72,18 @@ def test_every_view(look_at):
             app.click("Fill the screen")
             check(f"{view}, filled")
             app.press("Esc")
+    app.session.change_settings(off="24.5")
+    for page in get_args(WhyPage):
+        app.session.change_view(why_page=page, other=STORY.replace("door", "gate"), rival="the")
+        app.settle()
+        app.bench.why.start("swap" if page == "swap" else "words")
+        check(f"why {page}, with a part off")
+    app.session.change_view(other="Too short", why_map="removal")
+    check("why, unequal texts")
+    for name in ("Inside", "Next token"):
+        app.session.change_view(inside="layers")
+        app.tab(name)
+        check(f"{name}, with a part off")
     app.tab("Surprise")
     app.click_item("Tokens", 3)
     check("surprise at a token")

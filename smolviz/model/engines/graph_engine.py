@@ -51,7 +51,7 @@ class GraphEngine(Engine):
                     f"There is no {part.name}: this model has {counted(shape.layers, 'layer')} "
                     f"of {counted(shape.heads, 'head')}."
                 )
-            self.switches[part.layer, -1 if part.head is None else part.head] = 0
+            self.switches[part.layer, part.place] = 0
         self._cache = self._new_cache(1, 1)
         self.bytes_per_position = self._cache.array.nbytes
         # The last layer's states are kept too, so the scores at any position need no new pass.

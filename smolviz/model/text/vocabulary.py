@@ -33,6 +33,11 @@ class Vocabulary:
         data = self.piece(token).data
         return label_of(data) if data else f"⟨unused {token}⟩"
 
+    def quote(self, token: int) -> str:
+        """For a sentence, in which only a word with its dot is plainly a token."""
+        label = self.label(token)
+        return label if label[0] == "·" and label[1:].isalnum() else f"“{label}”"
+
     def text(self, tokens: Iterable[int]) -> str:
         """Running text. An unfinished last character is held back; stray bytes are spelled out."""
         return _spell_bytes(_decode(self._bytes(tokens)))

@@ -49,7 +49,14 @@ class Inside:
         session = self._session
         history = session.history
         text = len(history.prompt.tokens) if session.selected is None else history.context
-        return self.overview.version, session.view, session.watched, session.hidden, text
+        return (
+            self.overview.version,
+            session.view,
+            session.watched,
+            session.hidden,
+            text,
+            id(session.whole_next.cached),
+        )
 
     # What is looked at. Layers and heads count from 0 here.
 

@@ -1,14 +1,21 @@
 """Scoring the prompt while the user looks."""
 
-from functools import partial
+from collections.abc import Iterator
+from itertools import chain
 
 from smolviz.analysis.score import score
 from smolviz.analysis.transcript import Prompt, Scored
+from smolviz.model.engines.engine import Engine
 from smolviz.session.events import Change
 from smolviz.session.features.lookahead import AFTER_HANDS_REST
 from smolviz.session.session import Session
 from smolviz.session.threads.mailbox import Timer
 from smolviz.session.threads.worker import batched, without_progress
+
+
+def _scores_of(prompt: Prompt, engine: Engine) -> Iterator[tuple[Prompt, list[Scored]] | None]:
+    batches = batched(without_progress(score(engine, prompt)))
+    return ((prompt, items) if items else None for items in batches)
 
 
 class Scoring:
@@ -25,15 +32,22 @@ class Scoring:
 
     def _start_soon(self) -> None:
         self._session.worker.cancel("scoring")
+        self._session.rescored = None
         self._timer.start(AFTER_HANDS_REST)
 
     def _start(self) -> None:
-        session, prompt = self._session, self._session.history.prompt
-        if session.predictor:
-            job = batched(without_progress(score(session.predictor.model.engine, prompt)))
-            session.worker.submit("scoring", job, partial(self._receive, prompt))
+        session, history, off = self._session, self._session.history, self._session.settings.off
+        if not (session.predictor and session.whole_predictor):
+            return
+        jobs: list[tuple[Prompt, Engine]] = []
+        if off or any(step.pick.settings.off for step in history.steps):
+            session.rescored = Prompt(history.prompt.model, "", tokens=history.context, off=off)
+            jobs.append((session.rescored, session.predictor.model.engine))
+        jobs.append((history.prompt, session.whole_predictor.model.engine))  # These are saved.
+        session.worker.submit("scoring", chain(*(_scores_of(*job) for job in jobs)), self._receive)
 
-    def _receive(self, prompt: Prompt, items: list[Scored]) -> None:
+    def _receive(self, result: tuple[Prompt, list[Scored]]) -> None:
+        prompt, items = result
         for item in items:
             prompt.add(item)
         self._session.emit(Change.SCORES)

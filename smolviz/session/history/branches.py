@@ -6,7 +6,7 @@ from smolviz.session.history.tree import PromptNode, Tree, TreeNode
 
 
 class Branch(NamedTuple):
-    """A stretch of the tree with no fork in it."""
+    """A stretch of the tree with no fork in it, made with the same parts switched off."""
 
     prompt: PromptNode
     depth: int
@@ -22,7 +22,9 @@ def branches(tree: Tree) -> list[Branch]:
         found.append(branch := waiting.pop())
         for child in reversed(branch.nodes[-1].children):
             steps = [child]
-            while len(steps[-1].children) == 1:
+            while [each.pick.settings.off for each in steps[-1].children] == [
+                child.pick.settings.off
+            ]:
                 steps.append(steps[-1].children[0])
             bits = branch.surprisal_bits + sum(step.pick.score.surprisal_bits for step in steps)
             waiting.append(Branch(branch.prompt, branch.depth + 1, list(steps), bits))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from smolviz.analysis.why.sweep import Sweep
 from smolviz.sampling.settings import Settings
 from smolviz.session.history.edit_history import EditHistory
 from smolviz.session.history.experiment import Experiment
@@ -17,5 +18,6 @@ class Workspace:
     view: View = field(default_factory=View)
     pins: dict[str, tuple[int, ...]] = field(default_factory=dict)  # by the model's revision
     experiments: list[Experiment] = field(default_factory=list)
+    sweeps: tuple[Sweep, ...] = ()  # those of Why that were waited for, the newest last
     selected: int | None = None
     needs_setup: bool = False  # A lesson's page has yet to draw its opening tokens.

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from smolviz.analysis.transcript import ModelRecord, Prompt
+from smolviz.model.engines.engine import Context, shared_length
 from smolviz.session.history.edit_history import EditHistory
 from smolviz.session.history.experiment import Experiment
 from smolviz.session.history.tree import PromptNode, Step, TreeNode, descendants
@@ -50,6 +51,10 @@ class RunState(NamedTuple):
     finished: bool
 
 
+def _agree(left: Context, right: Context) -> bool:
+    return 0 < shared_length(left, right) == min(len(left), len(right))
+
+
 class PageSnapshot:
     """One workspace at one moment."""
 
@@ -65,6 +70,12 @@ class PageSnapshot:
             each: [RunState(len(run.picks), run.finished) for run in each.runs]
             for each in workspace.experiments
         }
+        # A sweep has its text's tokens, so it must not outlast a prompt that is edited away.
+        self.sweeps = [
+            sweep
+            for sweep in workspace.sweeps
+            if any(_agree(sweep.question.context, each.tokens) for each in history.tree.prompts)
+        ]
         self.prompts: list[Prompt] = [
             *history.tree.prompts,
             *(each.start.prompt for each in self.experiments),
@@ -81,7 +92,7 @@ class PageSnapshot:
             for node in self.own_nodes
         }
         view = structs.asdict(self.state.view) | dict.fromkeys(NAVIGATION)
-        return nodes, self.experiments, self.state.settings, view, self.state.pins
+        return nodes, self.experiments, self.state.settings, view, self.state.pins, self.sweeps
 
 
 class Snapshot:

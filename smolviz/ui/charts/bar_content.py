@@ -20,6 +20,7 @@ class Bar(NamedTuple):
     key: int | None = None  # what a click on it gives
     cells: tuple[str, ...] = ()  # numbers to the left of its value
     likely: tuple[float, float] | None = None
+    token: int | None = None  # the one that it stands for
 
 
 class Content(NamedTuple):

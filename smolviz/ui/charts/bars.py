@@ -192,6 +192,9 @@ class BarChart(Plot):
         index = math.floor((y - self.row_rect(0).top()) / self._row_height)
         return index if 0 <= index < len(self.bars) else None
 
+    def token_at(self, y: float) -> int | None:
+        return None if (index := self._index_at(y)) is None else self.bars[index].token
+
     def _key_at(self, index: int | None) -> int | None:
         return self.bars[index].key if index is not None and index < len(self.bars) else None
 

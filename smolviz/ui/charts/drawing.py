@@ -63,6 +63,11 @@ def _shades(negative: int, zero: int, positive: int) -> NDArray[np.uint32]:
     return np.array(shades, np.uint32)
 
 
+@cache
+def _tint(ground: int, colour: int, percent: int) -> QColor:
+    return blend(QColor(ground), QColor(colour), percent / 100)
+
+
 class Drawing:
     """Paints at once, and notes its words and its spots."""
 
@@ -243,7 +248,14 @@ class Drawing:
         self._painter.drawPolygon([self._point(each) for each in points])
 
     def tint(self, colour: QColor, share: float) -> QColor:
-        return blend(self.theme.card, colour, min(max(share, 0), 1))
+        return _tint(self.theme.card.rgb(), colour.rgb(), round(100 * min(max(share, 0), 1)))
+
+    def signed_tint(self, share: float) -> QColor:
+        """From -1 to 1. Zero is a faint grey, so that its place can be seen."""
+        theme, step = self.theme, round(100 * min(abs(share), 1))
+        return _tint(
+            theme.chip.rgb(), (theme.positive if share > 0 else theme.negative).rgb(), step
+        )
 
     # Vectors
 

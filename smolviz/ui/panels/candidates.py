@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from smolviz.formatting import percent
 from smolviz.model.text.vocabulary import Vocabulary
+from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.records import Shortlist
 from smolviz.session.session import Session
 from smolviz.ui.charts.bar_content import Axis, Bar, Content, Kind
@@ -18,8 +19,12 @@ def candidate_chart(
     picked: int | None = None,
     picked_as: str = "",
     pinned: Sequence[int] = (),
+    whole: Distribution | None = None,
 ) -> Content:
-    """Rows past the `top` are there for a reason, so they say how far down they are."""
+    """Rows past the `top` are there for a reason, so they say how far down they are.
+
+    `whole` is the same distribution with no part of the model switched off.
+    """
     vocabulary = vocabulary or session.vocabulary
     also = [*pinned, *candidates.demoted(top), *([] if picked is None else [picked])]
     bars = []
@@ -39,11 +44,14 @@ def candidate_chart(
             if index >= top or row.token in pinned:
                 rank = f"rank {row.rank:,}"
                 notes.append((rank, "" if row.penalised or row.removed_by else rank, ""))
+            if whole:
+                was = f"was {percent(float(whole.probabilities[row.token]))}"
+                notes.append((f"{was} with every part on", was, was))
             if row.penalised:
                 notes.append(("penalised", "penalised", "↓"))
             if cut := row.removed_by:
                 notes.append((f"cut by {cut}", f"cut by {cut}", cut))
-            elif chance == 1 and own < 1:
+            elif chance == 1 and own < 1 and not whole:
                 brief = f"was {percent(own)}"
                 notes.append((f"{brief} before the settings", brief, brief))
         wordings = tuple(
@@ -51,6 +59,8 @@ def candidate_chart(
         )
         value, cell = percent(chance), percent(own)
         tip = f"{about}\nChance with these settings: {value}\nThe model's own, before them: {cell}"
-        bars.append(Bar(name, chance, value, kind, own, wordings, tip, row.token, (cell,)))
+        bars.append(
+            Bar(name, chance, value, kind, own, wordings, tip, row.token, (cell,), token=row.token)
+        )
     axis: Axis = "log" if session.view.log_scale else "percent"
     return Content(bars, ("model's own", "chance"), axis, optional_cells=True)

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from smolviz.files import atomic_write
 from smolviz.model.files.catalog import title_of
+from smolviz.sampling.parts import switched_off
 from smolviz.session.session import Session
 from smolviz.text import quoted_end
 from smolviz.ui.context import PanelContext
@@ -22,8 +23,15 @@ from smolviz.ui.widgets.text import described
 _PIXELS_ACROSS = 1920
 
 
-def caption(session: Session, text: str = "", model: str = "", settings: str = "") -> list[str]:
-    """The prompt, model and settings: the session's own, unless a chart shows others."""
+def caption(
+    session: Session, text: str = "", model: str = "", settings: str = "", about: str = ""
+) -> list[str]:
+    """The prompt, model and settings: the session's own, unless a chart shows others.
+
+    A chart that no setting but the parts switched off affects says what it is `about` instead.
+    """
+    if about:
+        settings = ", ".join([about, *switched_off(session.settings.off)])
     history = session.history
     own_model = session.model.title if session.model and session.predictor else ""
     return [

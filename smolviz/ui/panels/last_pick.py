@@ -9,6 +9,7 @@ from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.candidates import candidate_chart
 from smolviz.ui.panels.figures import caption, figure
 from smolviz.ui.panels.panel import Panel
+from smolviz.ui.panels.why_menu import why_for_bars
 from smolviz.ui.widgets.buttons import Button
 from smolviz.ui.widgets.layouts import column, row, scrolling
 from smolviz.ui.widgets.text import Caption
@@ -29,7 +30,8 @@ class LastPickPanel(Panel):
         self._when_empty = when_empty
         self._drawn: object = None
         tip = "The chances as they were when this token was chosen. Click another bar to branch."
-        self.chart = figure(context, BarChart(theme), "Last pick", tip, self._captions)
+        why = why_for_bars(self.bench, chart := BarChart(theme), lambda: session.focus)
+        self.chart = figure(context, chart, "Last pick", tip, self._captions, why)
         self.chart.chosen.connect(self._force)
         self._title = Caption(theme, size=15, bold=True)
         self._hint = Caption(theme, lines=2)
@@ -59,8 +61,10 @@ class LastPickPanel(Panel):
 
     def _captions(self) -> list[str]:
         step = self.session.history.step_at(self.session.focus)
-        settings = step.pick.settings.describe() if step else "the model's own probabilities"
-        return caption(self.session, text=self._before(self.session.focus), settings=settings)
+        text = self._before(self.session.focus)
+        if step:
+            return caption(self.session, text, settings=step.pick.settings.describe())
+        return caption(self.session, text, about="the model's own probabilities")
 
     def redraw(self) -> None:
         session, history, focus = self.session, self.session.history, self.session.focus
@@ -82,7 +86,8 @@ class LastPickPanel(Panel):
                 after
                 if settings == session.settings and is_last
                 else f"{after}, {settings.describe()}",
-                f"{after}, temperature {settings.temperature:g}",
+                f"{after}, temperature {settings.temperature:g}"
+                + f", {settings.off} off" * bool(settings.off),
             )
             candidates, role = step.pick.candidates, "forced" if step.pick.forced else "picked"
         else:

@@ -99,7 +99,8 @@ class SamplingPanel(Panel):
         else:
             text = llama_cpp_flags(settings, model.engine.context_limit if model else 8192)
         QGuiApplication.clipboard().setText(text)
-        self.session.notices.replace("clipboard", f"Copied: {text}", "confirmation")
+        without = ", without the parts that are off" * bool(settings.off)
+        self.session.notices.replace("clipboard", f"Copied{without}: {text}", "confirmation")
 
     def redraw(self) -> None:
         settings = self.session.settings

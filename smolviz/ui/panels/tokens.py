@@ -14,6 +14,7 @@ from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.figures import caption, figure
 from smolviz.ui.panels.panel import Panel
 from smolviz.ui.panels.prompt import PromptPanel
+from smolviz.ui.panels.why_menu import offer_why
 from smolviz.ui.shield import shielded
 from smolviz.ui.theme.colours import heat, ink_on
 from smolviz.ui.theme.theme import Theme
@@ -96,6 +97,7 @@ class TokensPanel(Panel):
 
     def _add_to_menu(self, menu: QMenu, point: QPoint) -> None:
         if (position := self.chips.item_at(point)) is not None:
+            offer_why(menu, self.bench, self.chips.tokens[position], position)
             menu.addAction(
                 "Continue from this token", partial(self.session.keep_first, position + 1)
             )
@@ -156,7 +158,7 @@ class TokensPanel(Panel):
         fill, ink, note = theme.chip if is_inside else fill, theme.ink, ""
         if self._colouring != "plain":
             note = "–"
-            if score := session.history.score_at(position):
+            if score := session.score_at(position):
                 bits = (
                     score.surprisal_bits if self._colouring == "surprisal" else score.entropy_bits
                 )
@@ -178,7 +180,7 @@ class TokensPanel(Panel):
         if joined := self.chips.joins.get(position):
             name = unicodedata.name(character := joined[1], "").lower()
             lines.append(f"It finishes the character U+{ord(character):04X} {name}")
-        if score := session.history.score_at(position):
+        if score := session.score_at(position):
             lines.append(f"The model gave it {percent(score.probability)}, rank {score.rank:,}")
             lines.append(
                 f"Surprisal {score.surprisal_bits:.2f} bits, entropy {score.entropy_bits:.2f} bits"

@@ -18,6 +18,7 @@ class ViewField(QLineEdit):
         self.textEdited.connect(lambda text: session.change_view(**{key: text}))
         self.returnPressed.connect(self.clearFocus)
 
-    def refresh(self) -> None:
-        if (typed := getattr(self._session.view, self._key)) != self.text():
+    def refresh(self, in_effect: str = "") -> None:
+        """Show the view's text, or what stands in for it."""
+        if (typed := in_effect or getattr(self._session.view, self._key)) != self.text():
             self.setText(typed)

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
 from PySide6.QtWidgets import QMenu, QPlainTextEdit
 
 from smolviz.formatting import counted
@@ -21,6 +22,7 @@ from smolviz.ui.panels.figures import caption, figure
 from smolviz.ui.panels.panel import TabPanel
 from smolviz.ui.panels.panes import Panes
 from smolviz.ui.panels.sampling import sampling_pane
+from smolviz.ui.panels.why_menu import why_for_bars
 from smolviz.ui.widgets.buttons import Button, Switch
 from smolviz.ui.widgets.chips import Chips, ChipStyle
 from smolviz.ui.widgets.layouts import card, column, framed, row, scrolling
@@ -40,7 +42,7 @@ class _Side:
     def __init__(self, context: PanelContext, which: str) -> None:
         theme = context.theme
         self._session = context.bench.session
-        self._model_title = ""
+        self._model_title, self._is_first = "", which == "first"
         self.title = Caption(theme, size=14, bold=True)
         chips = Chips(theme, lambda _: ChipStyle(theme.chip, theme.ink), size=13)
         self.chips = figure(
@@ -51,9 +53,9 @@ class _Side:
             self._captions,
         )
         tip = "What this model expects next."
-        self.chart = figure(
-            context, BarChart(theme), f"Next token of the {which} model", tip, self._captions
-        )
+        chart, name = BarChart(theme), f"Next token of the {which} model"
+        why = why_for_bars(context.bench, chart) if self._is_first else None
+        self.chart = figure(context, chart, name, tip, self._captions, why)
         tip = "How this model goes on, with the same settings and seed."
         self.text = described(
             QPlainTextEdit(readOnly=True), f"Continuation by the {which} model", tip
@@ -66,12 +68,15 @@ class _Side:
         )
 
     def _captions(self) -> list[str]:
-        return caption(self._session, model=self._model_title)
+        settings = self._session.settings  # Parts are switched off in the first model alone.
+        settings = settings if self._is_first else replace(settings, off="")
+        return caption(self._session, model=self._model_title, settings=settings.describe())
 
     def show(self, model: Model | None, context: Context, continuation: list[int]) -> None:
         vocabulary = model.tokenizer if model else Vocabulary(0)
         self._model_title = model.title if model else ""
-        title = self._model_title
+        off = self._session.settings.off
+        title = self._model_title + f", {off} off" * bool(off and self._is_first)
         self.title.say(f"{title}, {counted(len(context), 'token')}" if model else "", title)
         self.chips.show_tokens(vocabulary, context if model else (), len(context))
         text = ""

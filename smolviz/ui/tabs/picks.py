@@ -14,6 +14,7 @@ from smolviz.ui.panels.panel import TabPanel
 from smolviz.ui.panels.panes import Panes
 from smolviz.ui.panels.sampling import sampling_pane
 from smolviz.ui.panels.tokens import TokensPanel
+from smolviz.ui.panels.why_menu import why_for_bars
 from smolviz.ui.widgets.buttons import Button, Choices
 from smolviz.ui.widgets.layouts import card, column, row, scrolling
 from smolviz.ui.widgets.number_field import NumberField
@@ -49,7 +50,8 @@ class PicksTab(TabPanel):
             "Blue: observed.  Grey: expected.  Line: the range that chance allows.",
         )
         tip = "How often each token came up, beside what its chance leads one to expect."
-        self.chart = figure(context, BarChart(theme), "Repeated picks", tip, self._captions)
+        why = why_for_bars(self.bench, chart := BarChart(theme))
+        self.chart = figure(context, chart, "Repeated picks", tip, self._captions, why)
         export = Button("Export picks…", "Save these counts as a table.", self._ask_where, "quiet")
         controls = row(
             theme, label("Draw", "small"), *self._choices.buttons, self._count, None, export, gap=2
@@ -100,6 +102,7 @@ class PicksTab(TabPanel):
             tip=tip,
             cells=(percent(candidate.probability), f"{expected:,.{1 if expected < 1000 else 0}f}"),
             likely=(low / count, high / count),
+            token=token,
         )
 
 

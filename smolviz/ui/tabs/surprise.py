@@ -81,7 +81,7 @@ class SurpriseTab(TabPanel):
         self.setLayout(column(theme, both))
 
     def _captions(self) -> list[str]:
-        return caption(self.session, settings=self._loss.accessibleName())
+        return caption(self.session, about=self._loss.accessibleName())
 
     def _select(self, position: float, _bits: float) -> None:
         if self.session.history.context:
@@ -90,12 +90,10 @@ class SurpriseTab(TabPanel):
     def redraw(self) -> None:
         theme, session, history = self.theme, self.session, self.session.history
         self._colour.setCurrentIndex(session.view.colour == "entropy")
-        scores = list(history.prompt.scores)
-        positions = [
-            *range(1, len(scores) + 1),
-            *range(len(history.prompt.tokens), len(history.context)),
-        ]
-        scores += [step.pick.score for step in history.steps]
+        found = {
+            at: score for at in range(1, len(history.context)) if (score := session.score_at(at))
+        }
+        positions, scores = list(found), list(found.values())
         bits = [score.surprisal_bits for score in scores]
         if len(history.context) < 2:
             self._loss.say("A text needs two tokens to be scored")

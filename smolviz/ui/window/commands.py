@@ -217,6 +217,13 @@ class Commands:
             ),
             None,
             Command(
+                "restore",
+                "Restore the w&hole model",
+                "Switch every part on again. Steps made without them are kept under Branches.",
+                self._bench.switches.restore,
+                enabled=lambda: session.settings.off,
+            ),
+            Command(
                 "model",
                 "Choose a &model…",
                 "Choose which model runs.",

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QTabBar
 
+from smolviz.formatting import counted
+from smolviz.sampling.parts import switched_off
 from smolviz.session.events import Change
 from smolviz.session.view import Tab
 from smolviz.ui.context import PanelContext
@@ -17,7 +19,7 @@ from smolviz.ui.widgets.text import Caption, described, tooltip
 class TabBar(Panel):
     """Chooses the tab, and lets it fill the screen."""
 
-    follows = Change.VIEW | Change.LESSON
+    follows = Change.VIEW | Change.LESSON | Change.SETTINGS
 
     def __init__(self, context: PanelContext, tabs: Mapping[Tab, type[TabPanel]]) -> None:
         super().__init__(context)
@@ -42,7 +44,8 @@ class TabBar(Panel):
         self._offer = framed(row(theme, (words, 1), start, decline, gap=6, margins=(0, 0, 14, 0)))
         self._fill = Button.of(context.actions["fill"], style="quiet")
         self._exit = Button.of(context.actions["present"], "Exit", "quiet")
-        parts = self.bar, None, (self._offer, 1000), self._fill, self._exit
+        self._restore = Button.of(context.actions["restore"], style="alarm")
+        parts = self.bar, None, (self._offer, 1000), self._restore, self._fill, self._exit
         self.setLayout(row(theme, *parts, gap=0, margins=(18, 0, 10, 1)))
         context.filling.changed.connect(self.redraw_soon)
 
@@ -50,11 +53,32 @@ class TabBar(Panel):
         self.context.preferences.lesson_offered = True
         self.redraw()
 
+    def _say_off(self, off: str) -> None:
+        taken = self.bar.sizeHint().width() + self._fill.sizeHint().width() + self.theme.px(110)
+        (phrase,), face = switched_off(off), self.theme.face(13, bold=True)
+        wordings = (
+            f"The model is changed: {phrase}. Restore",
+            f"{phrase[0].upper()}{phrase[1:]}. Restore",
+            f"{off} is off. Restore",
+            f"{counted(len(off.split()), 'part')} off. Restore",
+        )
+        room = self.window().width() - taken
+        self._restore.say(
+            next((each for each in wordings if face.width(each) < room), wordings[-1])
+        )
+
     def redraw(self) -> None:
         context = self.context
         with QSignalBlocker(self.bar):
             self.bar.setCurrentIndex(self._names.index(self.session.view.tab))
         is_quiet = context.preferences.lesson_offered or context.presenting or context.filling.on
-        self._offer.setVisible(not is_quiet)
+        off = self.session.settings.off
+        self._offer.setVisible(not (is_quiet or off))
+        self._restore.setVisible(bool(off))
+        if off:
+            self._say_off(off)
+        if bool(off) != bool(self.property("changed")):
+            self.setProperty("changed", bool(off))
+            self.style().polish(self)
         self._exit.setVisible(context.actions["present"].isChecked())
         self._fill.say("Show all the panes" if context.filling.on else "Fill the screen")

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+import numpy as np
 from msgspec import Raw, Struct
 
 from smolviz.analysis.runs import Run
 from smolviz.analysis.transcript import ModelRecord, Prompt, Transcript
+from smolviz.analysis.why.sweep import Question, Sweep
 from smolviz.errors import SmolvizError
 from smolviz.files import check_version, read_bytes
 from smolviz.model.text.vocabulary import Piece, Vocabulary
@@ -239,6 +241,8 @@ class _Reader:
             with self._piece("view"):
                 if saved.view:
                     workspace.view = msgspec.json.decode(saved.view, type=View)
+            with self._piece("sweeps"):
+                workspace.sweeps = tuple(map(_sweep, saved.sweeps))
             workspace.pins, workspace.needs_setup = saved.pins, saved.needs_setup
             if saved.selected in range(len(workspace.history.context)):
                 workspace.selected = saved.selected
@@ -265,6 +269,11 @@ def _pick(prompt: Prompt, saved: schema.Pick) -> Pick:
     )
     settings, score = _settings(bytes(saved.settings)), _score(saved.verdict)
     return Pick(saved.token, saved.roll, saved.span, settings, score, candidates)
+
+
+def _sweep(saved: schema.Sweep) -> Sweep:
+    question = Question(*(getattr(saved, key) for key in Question._fields))
+    return Sweep(question, np.array(saved.chances, float).reshape(saved.shape))
 
 
 def _score(saved: schema.Verdict) -> TokenScore:

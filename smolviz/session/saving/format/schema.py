@@ -4,7 +4,7 @@ Nothing here is a run-time type, so those can change freely. A key that a later 
 be optional. An unknown key is refused, so no release drops what it cannot show.
 """
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Raw, Struct
 
@@ -106,6 +106,20 @@ class Run(_Record):
     first: Count = 0  # how many of its picks came in earlier lines of an autosave
 
 
+class Sweep(_Record):
+    """One of Why's experiments, as far as it ran."""
+
+    kind: Literal["words", "removal", "swap"]
+    revision: str
+    off: str
+    context: tuple[Count, ...]
+    tokens: tuple[Count, ...]
+    shape: tuple[Rank, ...]
+    chances: list[Probability | None]
+    spans: tuple[tuple[Count, Count], ...] = ()
+    other: tuple[Count, ...] = ()
+
+
 class Workspace(_Record):
     """Where the user stands in a tree, and with which settings."""
 
@@ -116,6 +130,7 @@ class Workspace(_Record):
     selected: Count | None = None
     page: Count = 0
     needs_setup: bool = False
+    sweeps: list[Sweep] = []
 
 
 class Summary(_Record):

@@ -1,6 +1,7 @@
 """From run-time types to the file's."""
 
 import json
+import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
@@ -8,6 +9,7 @@ import msgspec
 from msgspec import Raw
 
 from smolviz.analysis.transcript import Prompt
+from smolviz.analysis.why.sweep import Sweep
 from smolviz.sampling.prediction import TokenScore
 from smolviz.sampling.records import Pick
 from smolviz.sampling.settings import Settings
@@ -67,6 +69,7 @@ class Writer:
                 selected=page.state.selected,
                 page=number,
                 needs_setup=page.state.needs_setup,
+                sweeps=list(map(_sweep, page.sweeps)),
             )
             for number, page in self._snapshot.pages.items()
         ]
@@ -152,6 +155,13 @@ class Writer:
 
 def _score(score: TokenScore) -> schema.Verdict:
     return schema.Verdict(score.rank, score.logit, score.surprisal_bits, score.entropy_bits)
+
+
+def _sweep(sweep: Sweep) -> schema.Sweep:
+    chances = [
+        None if math.isnan(each) else min(each, 1) for each in sweep.chances.ravel().tolist()
+    ]
+    return schema.Sweep(**sweep.question._asdict(), shape=sweep.chances.shape, chances=chances)
 
 
 def _view(view: View) -> Raw:

@@ -85,7 +85,8 @@ class BranchesPanel(Panel):
             text = self._text(branch, 24).replace("\n", "↵").strip() or "·"
             forced = ", forced" if first.pick.forced else ""
             length = counted(len(branch.nodes), "token")
-            detail = f"{length}{forced}, {joint_chance(branch.surprisal_bits)}"
+            off = f"{first.pick.settings.off} off, " * bool(first.pick.settings.off)
+            detail = f"{off}{length}{forced}, {joint_chance(branch.surprisal_bits)}"
         return text, detail
 
     def cell_text(self, item: int, column: int) -> str:

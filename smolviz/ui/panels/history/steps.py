@@ -12,6 +12,7 @@ from smolviz.session.history.tree import Step, newest_end
 from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.figures import give_menu
 from smolviz.ui.panels.panel import Panel
+from smolviz.ui.panels.why_menu import offer_why
 from smolviz.ui.widgets.layouts import column
 from smolviz.ui.widgets.table_view import Heading, TableView
 from smolviz.ui.widgets.text import described
@@ -62,6 +63,8 @@ class StepsPanel(Panel):
     def _fill_menu(self, menu: QMenu, point: QPoint) -> None:
         session = self.session
         if step := self._step(self.rows.item_at(point)):
+            position = len(session.history.prompt.tokens) + session.history.steps.index(step)
+            offer_why(menu, self.bench, step.pick.token, position)
             menu.addAction("Continue from here", partial(session.go_to, step))
             for other in step.parent.children[-20:]:
                 if other is not step:
@@ -111,6 +114,8 @@ class StepsPanel(Panel):
             return self.session.vocabulary.label(pick.token)
         if heading is _RANK:
             return f"{pick.score.rank:,}"
+        if heading is _TEMPERATURE and pick.settings.off:
+            return "part off"
         if heading is _TEMPERATURE:
             return "forced" if pick.forced else f"{pick.settings.temperature:.2f}"
         return percent(pick.score.probability if heading is _OWN else pick.probability)
@@ -124,6 +129,8 @@ class StepsPanel(Panel):
             face = theme.face(13.5, mono=True)
         elif text in ("⇄", "forced"):
             face, ink = theme.face(15, mono=True) if heading is _NUMBER else face, theme.accent
+        elif heading is _TEMPERATURE and text == "part off":
+            face, ink = theme.face(11), theme.pick
         elif heading in (_NUMBER, _RANK, _OWN):
             face, ink = theme.face(10) if heading is _NUMBER and item > 998 else face, theme.muted
         x = rect.right() - margin if heading.right else rect.left() + margin

@@ -34,5 +34,15 @@ def draw_chance(draw: Drawing, box: Box, bar: Box, scene: Scene, row: Candidate)
         row.probability,
         colour or (theme.faint if row.token is None else theme.muted),
     )
-    if row.removed_by:
+    if scene.whole and row.token is not None:
+        was = float(scene.whole.probabilities[row.token])
+        draw.fill(
+            Box.around(bar.left + bar.width * was, bar.y, 1.5, min(bar.height - 1, 22)), theme.ink
+        )
+        start = bar.left + bar.width * max(was, row.probability) + 4
+        draw.note(
+            bar._replace(left=start, width=bar.right + 8 - start), f"was {percent(was)}", size=10.5
+        )
+        draw.spot(bar, f"{name} before", f"With every part on, it was {percent(was)}.")
+    elif row.removed_by:
         draw.note(bar.inset(4, 0), f"cut by {row.removed_by}", "cut")

@@ -12,7 +12,6 @@ from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.figures import caption, figure
 from smolviz.ui.panels.panel import Panel
 from smolviz.ui.tabs.inside.scene import Scene
-from smolviz.ui.widgets.buttons import Button
 from smolviz.ui.widgets.layouts import Part, column, row
 from smolviz.ui.widgets.text import described
 
@@ -22,7 +21,7 @@ type Heading = tuple[str, ...]  # a title, then wordings of one sentence, the lo
 class StagePanel(Panel):
     """One stage, or one side of it."""
 
-    follows = Change.INSIDE | Change.VIEW | Change.LOADING | Change.PLAYER
+    follows = Change.INSIDE | Change.VIEW | Change.LOADING | Change.PLAYER | Change.NEXT
     name: ClassVar[str]  # on its button
     tip: ClassVar[str]
     figure_name: ClassVar[str]
@@ -70,7 +69,7 @@ class StagePanel(Panel):
     def captions(self) -> list[str]:
         scene = Scene.of(self.bench)
         text = self.session.vocabulary.text(scene.diagram.context) if scene else ""
-        return caption(self.session, text, settings=self._words()[0])
+        return caption(self.session, text, about=self._words()[0] or self.name)
 
     def redraw(self) -> None:
         self._heading.setFixedHeight(self.theme.px(36 if self.window_size.height() > 690 else 22))
@@ -103,27 +102,3 @@ class StagePanel(Panel):
             draw.note(box, "Guess first, then press Reveal.", anchor=0.5, size=13.5)
         else:
             self.draw(draw, box.inset(1, 1), scene)
-
-
-class LayerPanel(StagePanel):
-    """A page about the chosen layer."""
-
-    def controls(self) -> list[QWidget]:
-        tip = "Let each token open on its own busiest layer and head, as at first."
-        self._busiest = Button(
-            "Busiest layer", tip, lambda: self.bench.inside.choose_layer(-1), "quiet"
-        )
-        return [
-            self._busiest,
-            Button("‹ Layer", "Go to the layer before.", lambda: self._move(-1), "quiet"),
-            Button("Layer ›", "Go to the next layer.", lambda: self._move(1), "quiet"),
-        ]
-
-    def redraw(self) -> None:
-        super().redraw()
-        self._busiest.setEnabled(bool(self.session.view.layer))
-        self._busiest.say("Busiest layer" if self.width() > self.theme.px(900) else "Busiest")
-
-    def _move(self, by: int) -> None:
-        if (scene := Scene.of(self.bench)) and 0 <= scene.layer + by < scene.shape.layers:
-            scene.inside.choose_layer(scene.layer + by)

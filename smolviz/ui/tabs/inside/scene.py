@@ -28,6 +28,7 @@ class Scene:
         self.trace, self.weights, self.shape = diagram.trace, diagram.weights, diagram.weights.shape
         self.position, self.text = diagram.position, inside.text(diagram)
         self.layer, self.head = inside.layer(diagram), inside.head(diagram)
+        self.off = bench.switches.off
         self.followed = inside.followed(diagram)
         self.name = session.vocabulary.label
         self.own = self.quote_at(self.position)
@@ -41,9 +42,7 @@ class Scene:
         return self.name(self.text[position])
 
     def quote(self, token: int) -> str:
-        """For a sentence, in which only a word with its dot is plainly a token."""
-        label = self.name(token)
-        return label if label[0] == "·" and label[1:].isalnum() else f"“{label}”"
+        return self.session.vocabulary.quote(token)
 
     def quote_at(self, position: int) -> str:
         return self.quote(self.text[position])
@@ -61,6 +60,13 @@ class Scene:
     @cached_property
     def distribution(self) -> Distribution:
         return distribution_of(self.diagram.cached, self.session.settings)
+
+    @cached_property
+    def whole(self) -> Distribution | None:
+        """The same chances with every part on, if some are off."""
+        request = self.session.whole_next
+        is_same = request.cached and request.cached.context == self.diagram.context
+        return request.under(self.session.settings) if is_same else None
 
     @cached_property
     def next_token(self) -> tuple[int, bool]:

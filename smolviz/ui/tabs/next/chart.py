@@ -17,6 +17,7 @@ from smolviz.ui.panels.candidates import candidate_chart
 from smolviz.ui.panels.figures import figure
 from smolviz.ui.panels.find import FindPanel
 from smolviz.ui.panels.panel import Panel
+from smolviz.ui.panels.why_menu import why_for_bars
 from smolviz.ui.widgets.buttons import Switch
 from smolviz.ui.widgets.layouts import column, framed, row, scrolling
 from smolviz.ui.widgets.number_field import NumberField
@@ -24,7 +25,7 @@ from smolviz.ui.widgets.text import Caption, label
 
 _KEY = (
     "Blue: the chance with your settings. Grey: the model's own chance, before any setting. "
-    "Click a bar to force it.",
+    "Click a bar to force it, or right-click to ask why.",
     "Blue: chance with your settings. Grey: the model's own, before them. Click to force.",
     "Blue: with your settings. Grey: the model's own, before them.",
 )
@@ -40,7 +41,8 @@ class NextChartPanel(Panel):
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
         theme, change = self.theme, self.session.change_view
-        self.chart = figure(context, BarChart(theme), "What comes next?", _KEY[0])
+        why = why_for_bars(self.bench, chart := BarChart(theme))
+        self.chart = figure(context, chart, "What comes next?", _KEY[0], more=why)
         self.chart.chosen.connect(self._force)
         self.chart.hovered.connect(self.bench.lookahead.hover)
         self._drawn: Distribution | None = None
@@ -114,7 +116,8 @@ class NextChartPanel(Panel):
     def _content(self, distribution: Distribution) -> Content:
         session, top = self.session, self.bar_count
         candidates = shortlist(distribution, top, session.watched)
-        content = candidate_chart(session, candidates, top, pinned=session.watched)
+        whole = session.whole_next.under(session.settings)
+        content = candidate_chart(session, candidates, top, pinned=session.watched, whole=whole)
         if not session.view.show_math:
             return content
         penalised = distribution.scores is not distribution.prediction.logits

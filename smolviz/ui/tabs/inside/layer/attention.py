@@ -3,11 +3,14 @@
 from functools import partial
 
 from smolviz.formatting import percent, signed
+from smolviz.sampling.parts import Part
 from smolviz.ui.charts.box import Box
 from smolviz.ui.charts.drawing import Drawing
+from smolviz.ui.charts.grid import cross_out
 from smolviz.ui.tabs.inside import sums
 from smolviz.ui.tabs.inside.layer.matrix import draw_matrix
-from smolviz.ui.tabs.inside.page import Heading, LayerPanel
+from smolviz.ui.tabs.inside.layer.page import LayerPanel
+from smolviz.ui.tabs.inside.page import Heading
 from smolviz.ui.tabs.inside.scene import Scene
 
 _PUSHES = (
@@ -35,6 +38,8 @@ def draw_head_buttons(draw: Drawing, box: Box, scene: Scene) -> float:
             0.5,
             size=11.5,
         )
+        if Part(scene.layer, head) in scene.off:
+            cross_out(draw, button.inset(-4, -4))
         tip = f"A layer does attention {heads} times over, side by side. Each is a head."
         draw.spot(
             button, f"Head {head + 1}", tip, partial(scene.inside.choose_head, scene.layer, head)
@@ -44,6 +49,9 @@ def draw_head_buttons(draw: Drawing, box: Box, scene: Scene) -> float:
 
 
 def draw_pushes(draw: Drawing, box: Box, scene: Scene, subject: str, tokens: list[int]) -> None:
+    if not tokens:
+        draw.note(box, "Switched off: it adds nothing.", "Switched off", colour=draw.theme.pick)
+        return
     x = draw.text(f"{subject} pushes toward", box.left, box.y, draw.theme.muted, size=11.5)
     for name in map(scene.name, tokens[:3]):
         if x + 8 + draw.width(name, mono=True) < box.right:
@@ -133,7 +141,12 @@ def draw_head(draw: Drawing, box: Box, scene: Scene) -> None:
     )
     mix = values.at(foot)
     draw.line([(mix.left, foot.top), (mix.right, foot.top)], theme.accent)
-    draw.strip(mix.thin(18), head.mix, "The mix", about=sums.mix(head))
+    about = (
+        "This head is switched off."
+        if Part(scene.layer, scene.head) in scene.off
+        else sums.mix(head)
+    )
+    draw.strip(mix.thin(18), head.mix, "The mix", about=about)
     x = mix.left - 5 - draw.width("mix", 11.5, bold=True)
     draw.text("mix", x, foot.y, theme.accent, size=11.5, bold=True)
     if detail := scene.layer_detail:
@@ -152,6 +165,7 @@ class AttentionPanel(LayerPanel):
     name = "Attention"
     tip = "How one head decides which tokens to read, and what it takes from them."
     figure_name = "One attention head"
+    switches = ("head",)
 
     def heading(self, scene: Scene) -> Heading:
         return (

@@ -11,7 +11,8 @@ from smolviz.ui.charts.box import Box
 from smolviz.ui.charts.drawing import Drawing
 from smolviz.ui.tabs.inside import sums
 from smolviz.ui.tabs.inside.layer.attention import draw_pushes
-from smolviz.ui.tabs.inside.page import Heading, LayerPanel
+from smolviz.ui.tabs.inside.layer.page import LayerPanel
+from smolviz.ui.tabs.inside.page import Heading
 from smolviz.ui.tabs.inside.scene import Scene
 
 _MOST_NEURONS = 8
@@ -104,6 +105,7 @@ class FeedForwardPanel(LayerPanel):
     name = "Feed-forward"
     tip = "What a layer works out from one token's state alone."
     figure_name = "The feed-forward network"
+    switches = ("feed-forward",)
 
     def heading(self, scene: Scene) -> Heading:
         sizes = f"{scene.shape.hidden:,} → {scene.shape.feed_forward:,} → {scene.shape.hidden:,}"

@@ -9,6 +9,7 @@ from smolviz.formatting import percent
 from smolviz.sampling.prediction import Floats, best
 from smolviz.ui.charts.box import Box
 from smolviz.ui.charts.drawing import Drawing
+from smolviz.ui.charts.grid import cross_out, layer_grid
 from smolviz.ui.tabs.inside.page import Heading, StagePanel
 from smolviz.ui.tabs.inside.scene import Scene
 from smolviz.ui.widgets.buttons import Switch
@@ -100,16 +101,16 @@ class HeadsPanel(StagePanel):
     def _draw_map(
         self, draw: Drawing, box: Box, scene: Scene, weights: Floats, source: str
     ) -> None:
-        theme, (layers, heads) = draw.theme, weights.shape
-        title, rest = box.split_top(17)
-        axis, grid = rest.split_top(-15)[0].columns(16, -1, gap=3)
-        draw.note(
-            title,
-            "A square for each head: layers across, heads down. Full blue is 100%.",
-            "Layers across, heads down. Full blue is 100%.",
+        theme, (title, rest) = draw.theme, box.split_top(17)
+        key = "across, heads down. Full blue is 100%."
+        draw.note(title, f"A square for each head: layers {key}", f"Layers {key}")
+        fills = [
+            [draw.tint(theme.accent, 0.06 + 0.94 * each) for each in layer]
+            for layer in weights.tolist()
+        ]
+        squares = layer_grid(
+            draw, rest, [str(head + 1) for head in range(scene.shape.heads)], fills
         )
-        wide, tall = grid.width / layers, grid.height / heads
-        shades = [draw.tint(theme.accent, 0.06 + 0.94 * step / 40) for step in range(41)]
 
         def about(layer: int, head: int) -> str:
             share = percent(float(weights[layer, head]))
@@ -117,34 +118,13 @@ class HeadsPanel(StagePanel):
                 f"Layer {layer + 1}, head {head + 1} gives {share} to {source}. Click to open it."
             )
 
-        for layer, column in enumerate(np.rint(weights * 40).astype(int).tolist()):
-            for head, step in enumerate(column):
-                cell = Box(grid.left + layer * wide, grid.top + head * tall, wide, tall)
-                draw.fill(Box(cell.left, cell.top, wide * 0.92, tall * 0.92), shades[step])
+        for layer, column in enumerate(squares):
+            for head, square in enumerate(column):
+                opening = partial(self._open, scene, layer, head)
                 draw.spot(
-                    cell,
-                    f"Square {layer + 1}.{head + 1}",
-                    partial(about, layer, head),
-                    partial(self._open, scene, layer, head),
+                    square, f"Square {layer + 1}.{head + 1}", partial(about, layer, head), opening
                 )
-        draw.rect(
-            Box(grid.left + scene.layer * wide, grid.top + scene.head * tall, wide, tall),
-            None,
-            theme.ink,
-            1,
-            1.5,
-        )
-        for head in range(0, heads, int(12 // tall) + 1):
-            draw.text(
-                str(head + 1), axis.right, grid.top + (head + 0.5) * tall, theme.muted, 1, size=10.5
-            )
-        for layer in range(1, layers + 1):
-            if layer == 1 or wide > 24 or layer % (5 if wide > 5 else 10) == 0:
-                draw.text(
-                    str(layer),
-                    grid.left + (layer - 0.5) * wide,
-                    grid.bottom + 8,
-                    theme.muted,
-                    0.5,
-                    size=10.5,
-                )
+        for layer, off in scene.off:
+            if off is not None:
+                cross_out(draw, squares[layer][off])
+        draw.rect(squares[scene.layer][scene.head], None, theme.ink, 1, 1.5)

@@ -8,7 +8,8 @@ from smolviz.ui.charts.box import Box
 from smolviz.ui.charts.drawing import Drawing
 from smolviz.ui.charts.small_plot import small_plot
 from smolviz.ui.tabs.inside.layer.attention import draw_head_buttons
-from smolviz.ui.tabs.inside.page import Heading, LayerPanel
+from smolviz.ui.tabs.inside.layer.page import LayerPanel
+from smolviz.ui.tabs.inside.page import Heading
 from smolviz.ui.tabs.inside.scene import Scene
 
 _DISTANCES = 40

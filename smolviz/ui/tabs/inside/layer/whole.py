@@ -13,7 +13,8 @@ from smolviz.ui.tabs.inside.layer.attention import (
 )
 from smolviz.ui.tabs.inside.layer.feed_forward import draw_network, draw_neurons
 from smolviz.ui.tabs.inside.layer.matrix import draw_matrix
-from smolviz.ui.tabs.inside.page import Heading, LayerPanel
+from smolviz.ui.tabs.inside.layer.page import LayerPanel
+from smolviz.ui.tabs.inside.page import Heading
 from smolviz.ui.tabs.inside.scene import Scene
 
 
@@ -23,6 +24,7 @@ class WholeLayerPanel(LayerPanel):
     name = "Whole layer"
     tip = "The two things that a layer adds to a token's state."
     figure_name = "One layer"
+    switches = "head", "feed-forward"
     roomy = 1160, 230
 
     def heading(self, scene: Scene) -> Heading:

@@ -2,6 +2,9 @@
 
 from functools import partial
 
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QMenu
+
 from smolviz.model.engines.engine import Context
 from smolviz.session.events import Change
 from smolviz.text import quoted_end
@@ -11,6 +14,7 @@ from smolviz.ui.charts.drawing import Drawing
 from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.figures import figure
 from smolviz.ui.panels.panel import Panel
+from smolviz.ui.panels.why_menu import offer_why
 from smolviz.ui.tabs.inside.overview.headings import draw_headings
 from smolviz.ui.tabs.inside.overview.layers import draw_layers
 from smolviz.ui.tabs.inside.overview.layout import Layout, stage_columns
@@ -25,14 +29,20 @@ from smolviz.ui.widgets.text import Caption
 class OverviewPanel(Panel):
     """The diagram, and the dot that takes a token through it."""
 
-    follows = Change.INSIDE | Change.VIEW | Change.SETTINGS | Change.LOADING | Change.PLAYER
+    follows = (
+        Change.INSIDE | Change.VIEW | Change.SETTINGS | Change.LOADING | Change.PLAYER | Change.NEXT
+    )
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
         self.setObjectName("card")
         tip = "Click a stage, a layer, a token or a score. Point at a number to see its sum."
         self.canvas = figure(
-            context, Canvas(self.theme, self._draw, (1160, 250)), "The whole model", tip
+            context,
+            Canvas(self.theme, self._draw, (1160, 250)),
+            "The whole model",
+            tip,
+            more=self._offer_why,
         )
         self.canvas.setMinimumSize(self.theme.px(640), self.theme.px(150))
         self.marker = Marker(self.canvas, self.theme)
@@ -52,6 +62,12 @@ class OverviewPanel(Panel):
         self.marker.rest_at(bench.walk.stage, animate)
         if has_stepped and animate and not (bench.walk.stage or bench.player.flat_out):
             self.marker.send_through()
+
+    def _offer_why(self, menu: QMenu, _point: QPoint) -> None:
+        if (scene := Scene.of(self.bench)) and not scene.is_hidden:
+            position = None if scene.next_token[1] else scene.position + 1
+            for token in dict.fromkeys([scene.followed, scene.next_token[0]]):
+                offer_why(menu, self.bench, token, position)
 
     def _say_text(self) -> None:
         """The toolbar has only the prompt."""
@@ -79,7 +95,13 @@ class OverviewPanel(Panel):
         draw.keep(
             "lines", left, (shown, with_cache), partial(draw_lines, draw, scene, layout, with_cache)
         )
-        settings = self.session.settings, scene.followed, scene.next_token, scene.is_hidden
+        settings = (
+            self.session.settings,
+            scene.followed,
+            scene.next_token,
+            scene.is_hidden,
+            id(scene.whole),
+        )
         draw.keep("scores", right, (shown, settings), partial(draw_scores, draw, scene, layout))
         draw_layers(draw, scene, layout)
         self.marker.route = draw_route(draw, scene, layout)

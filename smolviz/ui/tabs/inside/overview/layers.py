@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor
 from smolviz.analysis.inside.diagram import added_shares
 from smolviz.ui.charts.box import Box
 from smolviz.ui.charts.drawing import Drawing
+from smolviz.ui.charts.grid import cross_out
 from smolviz.ui.tabs.inside import sums
 from smolviz.ui.tabs.inside.overview.layout import Layout
 from smolviz.ui.tabs.inside.scene import Scene
@@ -35,6 +36,9 @@ def draw_layers(draw: Drawing, scene: Scene, layout: Layout) -> None:
         draw.spot(
             box, f"Layer {layer + 1}", partial(_about, scene, layer), partial(_open, scene, layer)
         )
+    for part in scene.off:
+        x = layout.x(part.layer + (0.75 if part.head is None else 0.3))
+        cross_out(draw, Box.around(x, layout.own_y, 16, 16))
     if not scene.is_hidden:
         _draw_ranks(draw, scene, layout)
 

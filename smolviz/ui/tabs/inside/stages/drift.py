@@ -44,7 +44,7 @@ class DriftPanel(StagePanel):
         view = self.session.view
         return [
             f"{view.first_text}  |  {view.second_text}",
-            caption(self.session, settings="states")[1],
+            caption(self.session, about="states")[1],
         ]
 
     def heading(self, scene: Scene) -> Heading:

@@ -9,7 +9,8 @@ from smolviz.formatting import file_size, percent, rounded_count, signed
 from smolviz.sampling.prediction import Floats
 from smolviz.ui.charts.box import Box
 from smolviz.ui.charts.drawing import Drawing
-from smolviz.ui.tabs.inside.page import Heading, LayerPanel
+from smolviz.ui.tabs.inside.layer.page import LayerPanel
+from smolviz.ui.tabs.inside.page import Heading
 from smolviz.ui.tabs.inside.scene import Scene
 from smolviz.ui.theme.colours import ink_on
 

@@ -1,0 +1,1 @@
+"""The Why tab's question, its sweeps, and the parts that are switched off."""

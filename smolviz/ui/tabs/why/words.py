@@ -1,0 +1,180 @@
+"""Which words matter? The token's chance with each piece of the text left out."""
+
+import math
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QMenu, QWidget
+
+from smolviz.analysis.why.parts import Explanation
+from smolviz.analysis.why.spans import Span, split
+from smolviz.formatting import percent
+from smolviz.ui.charts.box import Box
+from smolviz.ui.charts.drawing import Drawing
+from smolviz.ui.panels.figures import figure
+from smolviz.ui.panels.why_menu import offer_why
+from smolviz.ui.tabs.why.card import Card, SweepButton
+from smolviz.ui.tabs.why.measure import harm, measure_name, own_standing, standing
+from smolviz.ui.theme.colours import blend, ink_on
+from smolviz.ui.widgets.buttons import Button
+from smolviz.ui.widgets.chips import Chips, ChipStyle
+from smolviz.ui.widgets.layouts import Part
+
+_CHARACTER = 7.3  # the width of one, in a token's label
+
+
+class _Without(NamedTuple):
+    span: Span
+    share: float  # not a number until it has been tried
+    harm: float
+
+
+class WordsCard(Card):
+    """The chips, tinted by how much each matters, over a bar for each."""
+
+    name = "Which words matter?"
+    tip = "The token's chance with each piece of the text left out."
+    roomy = 440, 200
+    lines = 3
+
+    def controls(self) -> list[QWidget]:
+        self._start = SweepButton(
+            self, "words", "Leave out each", "Run the text once without each piece."
+        )
+        self._close = Button(
+            "Whole text",
+            "Go back from the piece that is opened.",
+            partial(self._open, (0, 0)),
+            "quiet",
+        )
+        return [self._close, self._start]
+
+    def body(self) -> list[Part]:
+        self._at: dict[int, _Without] = {}  # by position
+        self._revealed: object = None
+        tip = "Green: the token is less likely without it. Purple: more likely."
+        chips = Chips(self.theme, self._style_for, 12)
+        self.chips = figure(
+            self.context, chips, "Words that matter", tip, self.captions, self._offer_why
+        )
+        self.chips.tip_for = self._chip_tip
+        self.chips.chosen.connect(self._open_at)
+        return [self.chips, (self.canvas, 1)]
+
+    def _offer_why(self, menu: QMenu, point: QPoint) -> None:
+        if (position := self.chips.item_at(point)) is not None:
+            offer_why(menu, self.bench, self.chips.tokens[position], position)
+
+    def _open(self, span: Span) -> None:
+        self.session.change_view(span=span)
+
+    def _open_at(self, position: int) -> None:
+        if position in self._at and len(range(*self._at[position].span)) > 1:
+            self._open(self._at[position].span)
+
+    def _results(self) -> list[_Without]:
+        sweep, found = self.why.sweep("words"), self.found
+        if not (sweep and found):
+            return []
+        shares = standing(sweep.chances)
+        return list(
+            map(
+                _Without,
+                sweep.question.spans,
+                shares.tolist(),
+                harm(shares, found).tolist(),
+                strict=True,
+            )
+        )
+
+    def describe(self, found: Explanation) -> tuple[str, ...]:
+        vocabulary = self.session.vocabulary
+        unit = split(vocabulary, found.cached.context, self.why.span)[0]
+        measures = f"The {measure_name(found, vocabulary)} with one {unit} left out."
+        key = "Green: it helps. Purple: it hinders." + " Click one to open it." * (unit != "token")
+        limit = "A gap also breaks the grammar, and words that back each other up look unimportant."
+        return (
+            f"{measures} {key} {limit}",
+            f"{measures} {key} A gap also breaks the grammar.",
+            measures,
+        )
+
+    def redraw(self) -> None:
+        super().redraw()
+        context, span = self.why.context if self.session.predictor else (), self.why.span
+        self._start.refresh()
+        self._close.setVisible(span != (0, len(self.why.context)))
+        tried = (each for each in self._results() if not math.isnan(each.share))
+        self._at = {position: each for each in tried for position in range(*each.span)}
+        self.chips.want_rows(2 if self.height() > self.theme.px(330) else 1)
+        self.chips.show_tokens(self.session.vocabulary, context, len(context))
+        if span != self._revealed and context:
+            self.chips.reveal(span[1] - 1)
+            self._revealed = span
+
+    def _style_for(self, position: int) -> ChipStyle:
+        theme = self.theme
+        if not (found := self._at.get(position)):
+            return ChipStyle(theme.chip, theme.muted, " ")
+        fill = blend(
+            theme.chip,
+            theme.positive if found.harm > 0 else theme.negative,
+            min(1, abs(found.harm)),
+        )
+        share = f"{found.share:.0%}" if found.share >= 0.01 else "<1%"
+        return ChipStyle(fill, ink_on(fill), share if position == found.span[0] else " ")
+
+    def _chip_tip(self, position: int) -> str:
+        if not (found := self._at.get(position)):
+            return self.chips.labels[position]
+        return f"Without {self._name(found.span, 60)}: {percent(found.share)}"
+
+    def _name(self, span: Span, most: int) -> str:
+        vocabulary, tokens = self.session.vocabulary, self.why.context[slice(*span)]
+        if len(tokens) == 1:
+            return vocabulary.label(tokens[0])
+        text = " ".join(vocabulary.text(tokens).split()) or "".join(map(vocabulary.label, tokens))
+        return text if len(text) <= most else f"{text[: most * 2 // 3]}…{text[-most // 3 + 1 :]}"
+
+    def draw(self, draw: Drawing, box: Box, found: Explanation) -> None:
+        theme, results, whole = draw.theme, self._results(), own_standing(found)
+        if not results:
+            draw.note(box, self.why.problems.get("words", ""), anchor=0.5, size=13)
+            return
+        room = box.fitting(15) - 1
+        room -= room < len(results)
+        shown = sorted(
+            sorted(results, key=lambda each: 0 if math.isnan(each.harm) else -abs(each.harm))[:room]
+        )
+        first, *rows = box.rows(len(shown) + 1 + (len(shown) < len(results)), 30)
+        most = int(min(box.width * 0.45, 330) / _CHARACTER)
+        labels = [self._name(each.span, most) for each in shown]
+        width = max(
+            [72, *(min(draw.width(each, mono=True) + 2, most * _CHARACTER) for each in labels)]
+        )
+        without, names, numbers, bars = box.columns(44, width, 54, -1, gap=6)
+        longest = max([whole, *(each.share for each in results if each.share >= 0)]) or 1
+        draw.text("whole text", names.right, first.y, theme.muted, 1)
+        draw.text(percent(whole), numbers.right, first.y, anchor=1, bold=True)
+        draw.bar(bars.at(first), whole / longest, theme.faint)
+        for (span, share, _), label, row in zip(shown, labels, rows, strict=False):
+            draw.text("without", without.left, row.y, theme.muted, size=11)
+            draw.token(label, names.at(row))
+            if not math.isnan(share):
+                draw.text(percent(share), numbers.right, row.y, anchor=1)
+                draw.bar(
+                    bars.at(row),
+                    share / longest,
+                    theme.positive if share < whole else theme.negative,
+                )
+                opening = partial(self._open, span) if len(range(*span)) > 1 else None
+                tip = f"Without {self._name(span, 90)}\n{percent(whole)} becomes {percent(share)}."
+                draw.spot(
+                    row,
+                    f"Without {span[0]} to {span[1]}",
+                    tip + " Click to open it." * bool(opening),
+                    opening,
+                )
+        if rest := len(results) - len(shown):
+            draw.note(rows[-1], f"The other {rest} matter less, and are on the chips.", size=10.5)
