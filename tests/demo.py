@@ -42,6 +42,9 @@ def record(app, folder):
     app.click_spot("Follow ·Paris")
     app.window.grab().save(str(IMAGES / "inside.png"))
     frame(220)
+    app.tab("Why")
+    app.window.grab().save(str(IMAGES / "why.png"))
+    frame(220)
     subprocess.run(["convert", *frames, "-layers", "Optimize", IMAGES / "demo.gif"], check=True)
 
 

@@ -10,7 +10,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As smolviz's own command d
 
 from PySide6.QtWidgets import QApplication
 
-from tests.benchmarks import features, inside, launch, peers, window
+from tests.benchmarks import features, inside, launch, peers, why, window
 from tests.benchmarks.peer_timings import CONTEXTS
 from tests.benchmarks.stopwatch import Stalls, until_painted
 from tests.driver import Driver
@@ -105,6 +105,20 @@ def inside_tab(found):
     )
 
 
+def why_tab(found, step):
+    rows = (
+        (
+            f"{kind.capitalize()}, {length} tokens",
+            ms(ours),
+            ms(stall),
+            *((ms(theirs), f"{theirs / ours:.2f}x") if theirs else ("", "")),
+        )
+        for (kind, length), (ours, stall, theirs) in found.items()
+    )
+    headings = "", "smolviz", "longest stall", "transformers with hooks", "lead"
+    table("Why", headings, *rows, ("Step to painted, during a sweep", ms(step), "", "", ""))
+
+
 def other_features(rows):
     def cells(sizes):
         times = [ms(seconds) for seconds, _ in sizes] + [""] * (2 - len(sizes))
@@ -144,6 +158,7 @@ def main():
             beside_peers(ours, started, theirs)
         on_its_own(ours, started)
         inside_tab(inside.measure(driver))
+        why_tab(*why.measure(driver, with_peers))
         other_features(features.measure(driver))
         driver.close()
         qt.quit()

@@ -113,6 +113,7 @@ def _commands(timer, scale):
         "`sample`, 20 steps": ["sample", 20, "--steps", 20 * scale],
         "`picks`, 100,000 draws": ["picks", 20, "--count", 100_000 * scale],
         "`layers`, 200 tokens": ["layers", 200 * scale],
+        "`why`, by words, 20 tokens": ["why", 20 * scale, "--token", " the"],
         "`attention`, one head, 200 tokens": ["attention", 200 * scale, "--layer", 9, "--head", 1],
     }.items():
         timer.rows.setdefault(name, []).append((_command_seconds(*words), 0))
@@ -122,6 +123,7 @@ def _calls(timer, model, scale):
     for name, call, tokens, options in (
         ("`model.sample`, 20 steps, to rows", model.sample, 20, {"steps": 20 * scale}),
         ("`model.picks`, 100,000 draws", model.picks, 20, {"count": 100_000 * scale}),
+        ("`model.why`, by words, 20 tokens", model.why, 20 * scale, {"token": " the"}),
         ("`model.layers`, 200 tokens", model.layers, 200 * scale, {}),
         (
             "`model.attention`, the same, to rows",

@@ -1,5 +1,6 @@
 """Times one peer and prints JSON. It runs in the peers' own environment, without smolviz."""
 
+import itertools
 import json
 import os
 import statistics
@@ -67,6 +68,47 @@ def transformers_runs(folder):
         model.generate(prompt, do_sample=True, temperature=0.8, top_k=0, **options)
 
     return tokens_a_second(runs)
+
+
+def transformers_sweep(folder, kind, length):
+    """With hooks, ten variants to a pass, and scores for the last position alone."""
+    torch, model = load_transformers(folder)
+    layers, heads, length = model.model.layers, model.config.num_attention_heads, int(length)
+    ids, other = torch.randint(100, 40_000, (2, 1, length))
+    variants, borrowed = [], []
+
+    def silence_head(number, mixes):
+        for row, (layer, head) in enumerate(variants):
+            if layer == number and head < heads:
+                mixes[row].unflatten(-1, (heads, -1))[:, head] = 0
+
+    def silence_feed_forward(number, added):
+        for row, variant in enumerate(variants):
+            if variant == (number, heads):
+                added[row] = 0
+
+    def borrow(number, states):
+        if not variants:
+            borrowed.append(states[0].clone())
+        for row, (layer, position) in enumerate(variants):
+            if layer == number:
+                states[row, position] = borrowed[number][position]
+
+    for at, layer in enumerate(layers):
+        if kind == "swap":
+            layer.register_forward_hook(lambda _, __, states, at=at: borrow(at, states))
+        else:
+            output = layer.self_attn.o_proj
+            output.register_forward_pre_hook(lambda _, given, at=at: silence_head(at, given[0]))
+            layer.mlp.register_forward_hook(
+                lambda _, __, added, at=at: silence_feed_forward(at, added)
+            )
+    model(other, use_cache=False, logits_to_keep=1)  # It also warms up.
+    every = itertools.product(range(len(layers)), range(length if kind == "swap" else heads + 1))
+    start = time.perf_counter()
+    for variants in itertools.batched(every, 10, strict=False):
+        model(ids.repeat(len(variants), 1), use_cache=False, logits_to_keep=1).logits.softmax(-1)
+    return time.perf_counter() - start
 
 
 def load_optimum(folder):

@@ -91,6 +91,10 @@ def runs():
     }
 
 
+def sweep(kind, length):
+    return _timings("transformers", "transformers_sweep", find(DEFAULT_MODEL).folder, kind, length)
+
+
 def measure():
     weights = find(DEFAULT_MODEL).folder
     launches = []

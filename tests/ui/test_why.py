@@ -148,8 +148,8 @@ def test_what_was_off_and_waited_for_comes_back(launch, tmp_path):
 
 def test_parts_that_a_model_lacks_are_refused(launch, tmp_path):
     (tmp_path / "l.toml").write_text(
-        'format = "smolviz-lesson"\nversion = 1\ntitle = "t"\n[[page]]\ntitle = "p"\nmodel = "toy"\n'
-        'prompt = "Alice"\nsettings = { off = "24.5" }\n'
+        'format = "smolviz-lesson"\nversion = 1\ntitle = "t"\n[[page]]\ntitle = "p"\n'
+        'model = "toy"\nprompt = "Alice"\nsettings = { off = "24.5" }\n'
     )
     app = launch(tmp_path / "l.toml")
     assert "There is no layer 24, head 5" in app.problem and app.session.distribution
@@ -175,7 +175,7 @@ def test_a_long_text_goes_by_sentence_and_opens(why):
     app = why
     app.paste(STORY)
     assert "one sentence left out" in app.texts()
-    app.click_spot(next(each.name for each in app.find("Which words matter?").spots))
+    app.click_spot(app.find("Which words matter?").spots[0].name)
     assert "one token left out" in app.texts() and "without ·pot" in app.texts()
     app.click("Whole text")
     assert "one sentence left out" in app.texts() and not faults(app.window)

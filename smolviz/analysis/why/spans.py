@@ -7,7 +7,7 @@ from smolviz.model.text.vocabulary import Vocabulary
 
 type Span = tuple[int, int]  # its first position, and the one after its last
 
-MOST_SPANS = 12
+MOST_SPANS = 24
 _ENDINGS = tuple(
     ending.encode() for ending in (*".!?\n。！？", '."', '?"', '!"', ".'", "?'", "!'", ".”")
 )

@@ -121,13 +121,10 @@ class MapCard(Card):
             draw.rect(squares[part.layer][part.place], None, draw.theme.ink, 2, 2)
 
     def _draw_sum(self, draw: Drawing, box: Box, split: Split) -> None:
-        terms: dict[str, float] = {
-            "Embedding": split.embedding,
-            "heads": split.parts[:, :-1].sum(),
-            "feed-forwards": split.parts[:, -1].sum(),
-        }
-        terms |= {"biases": split.biases.sum()} if split.biases.any() else {}
-        listed = "    ".join(f"{name} {_plus(float(value))}" for name, value in terms.items())
+        *heads, feed_forwards = split.parts.sum(axis=0).tolist()
+        terms = {"Embedding": split.embedding, "heads": sum(heads), "feed-forwards": feed_forwards}
+        terms |= {"biases": float(split.biases.sum())} if split.biases.any() else {}
+        listed = "    ".join(f"{name} {_plus(value)}" for name, value in terms.items())
         total, full = (
             f"{listed}    = {signed(split.total)}",
             signed(float(np.abs(split.parts).max())),

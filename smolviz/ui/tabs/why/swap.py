@@ -114,24 +114,27 @@ class SwapCard(Card):
         self, draw: Drawing, box: Box, context: Context, other: Context, problem: str
     ) -> None:
         theme, name = draw.theme, self.session.vocabulary.label
-        words, *rows = box.rows(3, 34)
+        words, both = box.split_top(24)
         draw.note(words, problem, colour=theme.pick, size=12.5)
         same = shared_length(context, other)
         first, ending = max(0, same - 3), shared_length(context[same:][::-1], other[same:][::-1])
-        for tokens, line in zip((context, other), rows, strict=True):
-            count = counted(len(tokens), "token") + f", from position {first:,}" * bool(first)
-            draw.text(count, line.left, line.y, theme.muted)
-            x = line.left + (190 if first else 70)
+        for tokens, half in zip((context, other), both.rows(2, 90), strict=True):
+            count, chips = half.columns(76, -1)
+            note = counted(len(tokens), "token") + f", from {first:,}" * bool(first)
+            draw.note(count._replace(height=min(half.height, 31)), note, size=12)
+            x, lines = chips.left, chips.rows(chips.fitting(27), 28)
             for position in range(first, len(tokens)):
                 width = draw.label_room([name(tokens[position])], 12) + 10
-                if (chip := Box(x, line.top, width, line.height).thin(24)).right > box.right:
-                    break
-                draw.rect(
-                    chip,
-                    theme.chip,
-                    theme.pick if same <= position < len(tokens) - ending else None,
-                    5,
+                if x + width > chips.right - 60 * (len(lines) == 1):
+                    if len(lines) == 1:
+                        draw.text(f"+ {len(tokens) - position:,}", x + 2, lines[0].y, theme.muted)
+                        break
+                    x, lines = chips.left, lines[1:]
+                chip, differs = (
+                    lines[0]._replace(left=x, width=width).thin(24),
+                    same <= position < len(tokens) - ending,
                 )
+                draw.rect(chip, theme.chip, theme.ink if differs else None, 5)
                 draw.token(name(tokens[position]), chip.inset(4, 0), anchor=0.5)
                 x = chip.right + 4
 

@@ -92,7 +92,9 @@ class WordsCard(Card):
         vocabulary = self.session.vocabulary
         unit = split(vocabulary, found.cached.context, self.why.span)[0]
         measures = f"The {measure_name(found, vocabulary)} with one {unit} left out."
-        key = "Green: it helps. Purple: it hinders." + " Click one to open it." * (unit != "token")
+        key = "Green is lost without it, purple gained." + " Click one to open it." * (
+            unit != "token"
+        )
         limit = "A gap also breaks the grammar, and words that back each other up look unimportant."
         return (
             f"{measures} {key} {limit}",
@@ -163,11 +165,10 @@ class WordsCard(Card):
             draw.token(label, names.at(row))
             if not math.isnan(share):
                 draw.text(percent(share), numbers.right, row.y, anchor=1)
-                draw.bar(
-                    bars.at(row),
-                    share / longest,
-                    theme.positive if share < whole else theme.negative,
-                )
+                # What is lost or gained has the colour, and what remains is grey.
+                colour = theme.positive if share < whole else theme.negative
+                draw.bar(bars.at(row), max(share, whole) / longest, colour)
+                draw.bar(bars.at(row), min(share, whole) / longest, theme.faint)
                 opening = partial(self._open, span) if len(range(*span)) > 1 else None
                 tip = f"Without {self._name(span, 90)}\n{percent(whole)} becomes {percent(share)}."
                 draw.spot(

@@ -57,7 +57,8 @@ def draw_route(draw: Drawing, scene: Scene, layout: Layout) -> Route:
     index = [row.token for row in layout.candidates].index(scene.next_token[0])
     share = layout.candidates[index].probability
     bar = _chance_columns(layout)[1].at(layout.candidate_rows[index])
-    loop = _draw_loop(draw, scene, layout, (bar.left + bar.width * share + 3, bar.y))
+    start = bar.right + 6 if scene.whole else bar.left + bar.width * share + 3  # clear of any note
+    loop = _draw_loop(draw, scene, layout, (start, bar.y))
     return [
         *((point, "") for point in loop),
         *route,
