@@ -1,13 +1,11 @@
 """Llama, and the many models built like it, SmolLM2 among them."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
+from smolviz.model.architectures.operations import Operations
 from smolviz.model.architectures.rotary import rotary_speeds
 from smolviz.model.config import Config, Shape, number, require, require_whole_context, size
-
-if TYPE_CHECKING:
-    from smolviz.model.graph.operations import Graph
 
 _DEFAULTS: Config = {
     "vocab_size": 32_000,
@@ -41,24 +39,28 @@ def read_shape(config: Config) -> Shape:
     return shape
 
 
-def describe(
-    graph: Graph, config: Config, *, normalise_heads: bool = False, qkv_bias: bool = False
+def describe[Value](
+    graph: Operations[Value],
+    config: Config,
+    *,
+    before_attention: Callable[[Value, str, float], Value] | None = None,
+    qkv_bias: bool = False,
 ) -> None:
     shape = graph.shape
     epsilon = number(config, "rms_norm_eps", 1e-6)
     rotation = graph.rotation(rotary_speeds(config, shape))
     attention_bias = bool(config.get("attention_bias"))
 
-    def attention(state: str, name: str) -> str:
+    def attention(state: Value, name: str) -> Value:
         """The only place where tokens exchange information."""
         projections = [f"{name}.q_proj", f"{name}.k_proj", f"{name}.v_proj"]
         packed = graph.linear(state, projections, graph.attention_width, attention_bias or qkv_bias)
-        if normalise_heads:
-            packed = graph.normalise_heads(packed, f"{name}.q_norm", f"{name}.k_norm", epsilon)
+        if before_attention:
+            packed = before_attention(packed, name, epsilon)
         mixed = graph.attend(packed, rotation)
         return graph.linear(mixed, [f"{name}.o_proj"], shape.hidden, attention_bias)
 
-    def feed_forward(state: str, name: str) -> str:
+    def feed_forward(state: Value, name: str) -> Value:
         """Each token on its own. Most of the weights are here."""
         linear = partial(graph.linear, bias=bool(config.get("mlp_bias")))
         gate = graph.silu(linear(state, [f"{name}.gate_proj"], shape.feed_forward))

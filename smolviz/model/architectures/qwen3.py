@@ -14,4 +14,7 @@ def read_shape(config: Config) -> Shape:
 
 
 def describe(graph: Graph, config: Config) -> None:
-    llama.describe(graph, config | {"mlp_bias": False}, normalise_heads=True)
+    def normalise_heads(packed: str, name: str, epsilon: float) -> str:
+        return graph.normalise_heads(packed, f"{name}.q_norm", f"{name}.k_norm", epsilon)
+
+    llama.describe(graph, config | {"mlp_bias": False}, before_attention=normalise_heads)
