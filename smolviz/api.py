@@ -207,6 +207,12 @@ class LanguageModel:
                 self._model.encode(str(other), chat).tokens if by == "swap" else (),
             )
         (cached,) = results(predictor.predicting(text.tokens))
+        spaced, logits = tokenizer.token_for(f" {token}"), cached.prediction.logits
+        if spaced is not None and logits[spaced] > logits[tokens[0]]:
+            log.warning(
+                f"With a space before it, {tokenizer.label(spaced)} is another token, and a "
+                "likelier one."
+            )
         chances = zip(tokens, cached.prediction.probabilities(tokens).tolist(), strict=True)
         given = " and ".join(
             f"{tokenizer.label(each)} {percent(chance)}" for each, chance in chances

@@ -212,9 +212,10 @@ class Driver:
         widget.customContextMenuRequested.emit(point)
         (menu,) = self.controls(QMenu)
         action = next(each for each in menu.actions() if each.text().startswith(text))
-        menu.close()
         action.trigger()
-        self.activate()
+        menu.close()
+        if not self.controls(QDialog):
+            self.activate()
         self.settle()
 
     def menu(self, text, entry=None):

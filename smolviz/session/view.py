@@ -40,6 +40,7 @@ LONGEST_FIELD = 400
 LONGEST_OTHER = 20_000
 # These say only where a person is looking, so changing them makes no unsaved work.
 NAVIGATION = ("tab", "inside", "history", "experiment", "why_page", "why_map", "part", "span")
+WHY_QUESTION = ("why", "rival", "watch", "span", "part")
 Typed = Annotated[str, Meta(max_length=LONGEST_FIELD)]
 
 
@@ -88,4 +89,4 @@ class View(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
 
     def for_new_text(self) -> View:
         """Without the question that Why was asked about the old text."""
-        return replace(self, why="", rival="", watch="", span=(0, 0), part="")
+        return replace(self, **{key: getattr(View(), key) for key in WHY_QUESTION})

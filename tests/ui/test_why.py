@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QLineEdit
 import smolviz
 from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.session.examples import WHY_EXAMPLES
-from tests.driver import wait_until
+from tests.driver import read_csv, wait_until
 from tests.expected import CAPITAL, REFERENCE, checkpoint, expected
 from tests.layout import faults
 
@@ -56,13 +56,15 @@ def test_three_methods_find_the_same_head(why):
     assert "The effect moves from ·France to ·is at layer 24" in app.texts()
     assert app.point_at("Swap 24 at 4").endswith("becomes 10.9%.")
     sweep(app, "Try switching off each in turn (about")
-    assert "missed most is layer 24, head 5: 2.2%" in app.texts()
+    assert "missed most is layer 24, head 5: 9.4% falls to 2.2%" in app.texts()
     assert app.point_at("L1.7").endswith("9.4% becomes 30.7%.")
     app.click_spot("L24.ff")
     assert "reads only ·is, and adds 0.35" in app.texts()
     app.click_spot("L24.5")
+    app.click("Switch it off")
+    assert "falls to 2.2%. (With every other part on.)" in app.texts()
     app.click("See it in Inside")
-    assert "Layer 24, head 5" in app.texts() and "rank of ·Paris" in app.texts()
+    assert "Layer 24, head 5" in app.texts() and not app.session.pinned
 
 
 def test_a_rival(why):
@@ -72,7 +74,11 @@ def test_a_rival(why):
     paris, rome = np.array(case["words"])[:, 3]
     assert app.point_at("Without 3 to 4").endswith(f"becomes {paris / (paris + rome):.1%}.")
     choose(app, "·Paris ▾", "Marseille")
-    assert "3 tokens" in app.problem
+    assert "3 tokens" in app.texts() and "Why takes ·Mar" in app.texts()
+    app.click("Step")
+    assert "any other ▾" in app.texts()
+    app.click("Back")
+    assert "share of ·Mar against ·Rome" in app.texts()
 
 
 def test_a_part_is_switched_off_on_a_branch_of_its_own(why, tmp_path):
@@ -100,6 +106,15 @@ def test_a_part_is_switched_off_on_a_branch_of_its_own(why, tmp_path):
     assert len(app.session.history.tree.ends()) == 2
     app.click("Branches")
     assert "L24.5 off, 6 tokens" in app.find("Tree of branches").index_of(1).data()
+    app.click_item("Tree of branches", 1)
+    app.bench.why.ask(app.session.history.context[5], 5)
+    app.settle()
+    app.click("Use that model")
+    assert f"own chance is {changed[5]['model_probability']:.1%}" in app.texts()
+    words = app.find("Which words matter?")
+    app.choose_from_menu(words, words.rect().center(), "Export as CSV")
+    app.answer_file_dialog(tmp_path / "w.csv")
+    assert [row["off"] for row in read_csv(tmp_path / "w.csv")] == ["L24.5"] * 5
 
 
 def test_surprise_and_runs_use_the_changed_model(app):

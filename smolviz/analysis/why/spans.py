@@ -11,6 +11,7 @@ MOST_SPANS = 24
 _ENDINGS = tuple(
     ending.encode() for ending in (*".!?\n。！？", '."', '?"', '!"', ".'", "?'", "!'", ".”")
 )
+_TITLES = b"Dr Mr Mrs Ms Prof St".split()
 
 
 def split(vocabulary: Vocabulary, context: Context, span: Span) -> tuple[str, tuple[Span, ...]]:
@@ -19,7 +20,12 @@ def split(vocabulary: Vocabulary, context: Context, span: Span) -> tuple[str, tu
     inner = range(start + 1, end)
     data = {at: vocabulary.piece(context[at]).data for at in range(start, end)}
     words = [at for at in inner if data[at][:1].isspace() or data[at - 1][-1:].isspace()]
-    sentences = [at for at in words if data[at - 1].endswith(_ENDINGS) and data[at].strip()]
+
+    def ends_sentence(at: int) -> bool:
+        is_title = data[at] == b"." and data.get(at - 1, b"").strip() in _TITLES
+        return data[at].endswith(_ENDINGS) and not is_title
+
+    sentences = [at for at in words if data[at].strip() and ends_sentence(at - 1)]
     for unit, cuts in {"token": inner, "word": words, "sentence": sentences}.items():
         if 0 < len(cuts) < MOST_SPANS:
             return unit, tuple(pairwise([start, *cuts, end]))

@@ -56,6 +56,13 @@ class Sweep:
         self.chances[filled.cells] = filled.chances
 
 
+def standing(chances: Floats) -> Floats:
+    """A token's chance or, with a rival, its share of their two. Tokens are on the last axis."""
+    if chances.shape[-1] == 1:
+        return chances[..., 0]
+    return np.asarray(chances[..., 0] / np.maximum(chances.sum(axis=-1), 1e-300))
+
+
 def work(question: Question, engine: Engine) -> Floats:
     """For each variant, how many tokens' passes it costs. It refuses what cannot be run."""
     length = len(question.context)

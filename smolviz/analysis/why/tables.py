@@ -1,5 +1,6 @@
 """The tables of `smolviz why`. docs/formats.md describes them."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -34,12 +35,15 @@ def sweep_table(sweep: Sweep, vocabulary: Vocabulary) -> Table:
 
     def rows() -> Iterator[Row]:
         for cell in np.ndindex(shape):
-            chance, rival = (*sweep.chances[cell].tolist(), None)[:2]
+            chance, rival = (
+                *(None if math.isnan(each) else each for each in sweep.chances[cell].tolist()),
+                None,
+            )[:2]
             place: Row
             more: Row = ()
             if kind == "words":
-                position = spans[cell[0]][0]
-                place = position, context[position], label(context[position])
+                start, end = spans[cell[0]]
+                place, more = (start, context[start], label(context[start])), (end - start,)
             elif kind == "removal":
                 place = cell[0] + 1, _part(cell[1], shape[1])
             else:
@@ -54,6 +58,6 @@ def sweep_table(sweep: Sweep, vocabulary: Vocabulary) -> Table:
         "removal": ("layer", "part"),
         "swap": ("layer", "position"),
     }
-    last = ("token", "other_token") * (kind == "swap")
+    last = {"words": ("length",), "removal": (), "swap": ("token", "other_token")}[kind]
     chances = ("probability", "against_probability")[: len(tokens)]
     return Table((*first[kind], *chances, *last, "off"), rows)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import get_args
 
 import numpy as np
+from msgspec.structs import replace
 
 from smolviz.analysis.find import find_tokens
 from smolviz.analysis.inside.layer import LayerDetail, layer_detail
@@ -13,7 +14,7 @@ from smolviz.analysis.predictor import Predictor
 from smolviz.analysis.why.other import gainers
 from smolviz.analysis.why.parts import Explanation, explain
 from smolviz.analysis.why.spans import Span, split
-from smolviz.analysis.why.sweep import Kind, Question, Sweep, work
+from smolviz.analysis.why.sweep import Kind, Question, Sweep, standing, work
 from smolviz.errors import SmolvizError
 from smolviz.model.engines.engine import Context
 from smolviz.model.engines.inspection import require_inspectable
@@ -23,6 +24,9 @@ from smolviz.session.examples import WHY_EXAMPLES, WhyExample
 from smolviz.session.features.why.sweeps import Sweeps
 from smolviz.session.session import Session
 from smolviz.session.threads.inquiry import Inquiry, Job
+from smolviz.session.view import WHY_QUESTION
+
+_MOST_LEFT = 300
 
 
 class Why:
@@ -42,6 +46,7 @@ class Why:
         self._session = session
         self._tracers: dict[Predictor, Tracer] = {}
         self._about = session.workspace, self.context
+        self._questions_left: dict[Context, dict[str, object]] = {}
         session.listen(Change.SELECTION, self._follow_text)
         session.listen(Change.SELECTION | Change.VIEW, self._ask)
 
@@ -78,6 +83,9 @@ class Why:
             for part in parse_parts(self._session.view.part):
                 if part.layer < heads.shape[0] and (part.head or 0) < heads.shape[1]:
                     return part
+        tried = self.removal() if self._session.view.why_map == "removal" else None
+        if tried and tried[0].finished:
+            heads = -standing(tried[0].chances)[:, :-1]
         return Part(*map(int, np.unravel_index(heads.argmax(), heads.shape)))
 
     @property
@@ -101,6 +109,16 @@ class Why:
         return (
             self.sweeps.result(question, predictor.model.engine) if predictor and question else None
         )
+
+    def removal(self) -> tuple[Sweep, Explanation] | None:
+        """That sweep and its starting point. While parts are off, the whole model's may serve."""
+        if (sweep := self.sweep("removal")) and self.now.result:
+            return sweep, self.now.result
+        question, whole = self.questions.get("removal"), self._session.whole_predictor
+        if not (question and whole and self.whole.result):
+            return None
+        sweep = self.sweeps.result(question._replace(off=""), whole.model.engine)
+        return (sweep, self.whole.result) if sweep else None
 
     def ask(self, token: int, position: int | None) -> None:
         self._session.select(position)
@@ -131,8 +149,15 @@ class Why:
         session, (workspace, context) = self._session, self._about
         self._about = session.workspace, self.context
         is_same_work = workspace is session.workspace and not workspace.needs_setup
-        if is_same_work and context and context != self.context and session.predictor:
-            session.use_view(session.view.for_new_text())
+        if not is_same_work:
+            self._questions_left.clear()
+        elif context and context != self.context and session.predictor:
+            # Each text has its own question, which Back and Undo bring back with it.
+            view, left = session.view, self._questions_left
+            left[context] = {key: getattr(view, key) for key in WHY_QUESTION}
+            session.use_view(replace(view.for_new_text(), **left.pop(self.context, {})))
+            if len(left) > _MOST_LEFT:
+                del left[next(iter(left))]
 
     # Asking the worker
 
@@ -209,4 +234,4 @@ class Why:
         self.other = model.encode(self.other_text, prompt.chat).tokens
         if len(self.other) == len(prompt.tokens):  # It is given the same steps after it.
             self.other = (self.other + session.history.context[len(self.other) :])[: len(context)]
-        return question._replace(other=self.other)
+        return question._replace(other=self.other) if self.other != context else None

@@ -12,7 +12,7 @@ from smolviz.ui.tabs.why.swap import SwapCard
 from smolviz.ui.tabs.why.words import WordsCard
 from smolviz.ui.widgets.layouts import column
 
-_ROOM_FOR_ALL = 1150, 680
+_ROOM_FOR_ALL = 1150, 790  # the tab's width, and the window's height
 
 
 class WhyTab(TabPanel):
@@ -34,9 +34,11 @@ class WhyTab(TabPanel):
         context.filling.changed.connect(self.redraw_soon)
 
     def redraw(self) -> None:
-        (width, height), filling = map(self.theme.px, _ROOM_FOR_ALL), self.context.filling
+        (width, height), filling = _ROOM_FOR_ALL, self.context.filling
         is_one_page = filling.on and not filling.target
-        has_room = self.width() >= width and self.height() >= height and not is_one_page
+        has_room = self.width() >= self.theme.px(width) and self.window_size.height() >= height
+
+        has_room &= not is_one_page
 
         def shows(*pages: WhyPage) -> bool:
             return has_room or self.session.view.why_page in pages

@@ -1,17 +1,22 @@
 """What the experiments share: a title, what it measures and cannot show, and a drawing."""
 
+from functools import partial
 from typing import ClassVar
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QMenu, QWidget
 
+from smolviz.analysis.table import Table
 from smolviz.analysis.why.parts import Explanation
 from smolviz.analysis.why.sweep import Kind
+from smolviz.analysis.why.tables import sweep_table
 from smolviz.formatting import duration
 from smolviz.session.events import Change
 from smolviz.ui.charts.box import Box
 from smolviz.ui.charts.canvas import Canvas
 from smolviz.ui.charts.drawing import Drawing
 from smolviz.ui.context import PanelContext
+from smolviz.ui.dialogs.files import ask_to_export
 from smolviz.ui.panels.figures import caption, figure
 from smolviz.ui.panels.panel import Panel
 from smolviz.ui.widgets.buttons import Button
@@ -27,6 +32,7 @@ class Card(Panel):
     tip: ClassVar[str]
     roomy: ClassVar[tuple[int, int]]
     lines: ClassVar[int] = 2
+    kind: ClassVar[Kind | None] = None  # of its sweep
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
@@ -38,7 +44,7 @@ class Card(Panel):
         )
         self.title.say(self.name)
         canvas = Canvas(theme, self._draw_all, self.roomy)
-        self.canvas = figure(context, canvas, self.name, self.tip, self.captions)
+        self.canvas = figure(context, canvas, self.name, self.tip, self.captions, self._offer_table)
         self.canvas.setMinimumSize(theme.px(200), theme.px(90))
         top = row(theme, (self.title, 1), *self.controls(), gap=2)
         self.setLayout(column(theme, top, self.about, *self.body(), gap=2, margins=(12, 6, 12, 6)))
@@ -57,13 +63,23 @@ class Card(Panel):
     def draw(self, draw: Drawing, box: Box, found: Explanation) -> None:
         raise NotImplementedError
 
+    def table(self) -> Table | None:
+        sweep = self.why.sweep(self.kind) if self.kind and self.found else None
+        return sweep_table(sweep, self.session.vocabulary) if sweep else None
+
+    def _offer_table(self, menu: QMenu, _point: QPoint) -> None:
+        if (table := self.table()) is not None:
+            menu.addAction(
+                "Export as CSV…", partial(ask_to_export, self.context, self, "why", table)
+            )
+
     @property
     def found(self) -> Explanation | None:
         return None if self.why.is_hidden else self.why.now.result
 
     def captions(self) -> list[str]:
         text = self.session.vocabulary.text(self.why.context)
-        text, about = caption(self.session, text, about=self.title.text)
+        text, about = caption(self.session, text, about="the model's own chances")
         return [f"{text} · {self.describe(self.found)[-1]}" if self.found else text, about]
 
     def redraw(self) -> None:

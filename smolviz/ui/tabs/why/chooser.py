@@ -5,7 +5,6 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidgetAction
 
-from smolviz.analysis.find import find_tokens
 from smolviz.session.session import Session
 from smolviz.session.view import LONGEST_FIELD
 from smolviz.ui.widgets.buttons import Button
@@ -56,11 +55,5 @@ class TokenChooser(Button):
         field.setFocus()
 
     def _choose(self, typed: str) -> None:
-        session = self._session
         self._menu.close()
-        found = find_tokens(session.model.tokenizer, typed) if session.model and typed else None
-        note = found.note if found else ""
-        if found and found.tokens and note:
-            note += f". Why asks about one token, {session.vocabulary.quote(found.tokens[0])}."
-        session.change_view(**{self._key: typed})
-        session.notices.replace(self._key, note, "refusal")  # It goes when the field next changes.
+        self._session.change_view(**{self._key: typed})

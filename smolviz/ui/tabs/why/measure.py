@@ -3,6 +3,7 @@
 import numpy as np
 
 from smolviz.analysis.why.parts import Explanation
+from smolviz.analysis.why.sweep import standing
 from smolviz.model.text.vocabulary import Vocabulary
 from smolviz.sampling.prediction import Floats
 
@@ -12,13 +13,6 @@ _FULL_COLOUR = 30  # times the odds, either way
 def measure_name(found: Explanation, vocabulary: Vocabulary) -> str:
     token, *rival = map(vocabulary.quote, found.tokens)
     return f"share of {token} against {rival[0]}" if rival else f"chance of {token}"
-
-
-def standing(chances: Floats) -> Floats:
-    """Tokens are on the last axis."""
-    if chances.shape[-1] == 1:
-        return chances[..., 0]
-    return np.asarray(chances[..., 0] / np.maximum(chances.sum(axis=-1), 1e-300))
 
 
 def own_standing(found: Explanation) -> float:

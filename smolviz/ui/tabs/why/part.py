@@ -1,12 +1,14 @@
 """One part: what it read, what it pushes toward, and the chances without it."""
 
 from smolviz.analysis.why.parts import Explanation, Split
-from smolviz.formatting import percent, signed
+from smolviz.analysis.why.sweep import standing
+from smolviz.formatting import counted, percent, signed
 from smolviz.sampling.parts import Part
 from smolviz.sampling.prediction import best
 from smolviz.ui.charts.box import Box
 from smolviz.ui.charts.drawing import Drawing
 from smolviz.ui.tabs.why.card import Card
+from smolviz.ui.tabs.why.measure import own_standing
 from smolviz.ui.widgets import layouts
 from smolviz.ui.widgets.buttons import Button
 
@@ -35,12 +37,10 @@ class PartCard(Card):
             self.bench.switches.toggle(part)
 
     def _go_inside(self) -> None:
-        if (part := self.why.part) and (found := self.found):
+        if part := self.why.part:
             session = self.session
             if session.selected is not None:  # Inside follows the token that makes the prediction.
                 session.select(session.selected - 1)
-            if session.watched[-1:] != found.tokens[:1]:
-                self.bench.inside.follow(found.tokens[0])
             page, head = ("neurons", 0) if part.head is None else ("attention", part.head + 1)
             session.change_view(
                 tab="inside", inside=page, layer=part.layer + 1, head=head, neuron=None
@@ -73,6 +73,12 @@ class PartCard(Card):
             self._reading(part, source.split),
         )
         does = f"{'When on, it' if is_off else 'It'} reads {reads}, and adds {term} to the score."
+        if (tried := self.why.removal()) and (
+            share := standing(tried[0].chances[part.layer, part.place])
+        ) >= 0:
+            does += (
+                f" Without it, {percent(own_standing(tried[1]))} becomes {percent(float(share))}."
+            )
         return f"{does} {self._pushing(part)}".strip(), does
 
     def _reading(self, part: Part, split: Split) -> str:
@@ -86,11 +92,9 @@ class PartCard(Card):
     def _pushing(self, part: Part) -> str:
         if not (detail := self.why.detail.result):
             return ""
+        label = self.session.vocabulary.label
         tokens = [*detail.head_pushes, detail.feed_forward_pushes][part.place]
-        return (
-            "By itself it pushes toward "
-            f"{' '.join(map(self.session.vocabulary.quote, tokens[:3]))}."
-        )
+        return f"By itself it pushes toward {', '.join(f'“{label(each)}”' for each in tokens[:3])}."
 
     def draw(self, draw: Drawing, box: Box, found: Explanation) -> None:
         theme, now, whole = draw.theme, found.cached.prediction, self.why.whole.result
@@ -106,7 +110,7 @@ class PartCard(Card):
             draw.label_room(labels, 64), 46 * bool(whole), 46, -1, 0, gap=5
         )
         draw.note(chances.at(title), "now" if whole else "chance", anchor=1)
-        draw.note(was.at(title), "before", anchor=1)
+        draw.note(was.at(title), "all on", anchor=1)
         longest = max(*old, *new) or 1
         for token, label, then, chance, row in zip(tokens, labels, old, new, rows, strict=True):
             if is_asked := token in found.tokens:
@@ -121,11 +125,20 @@ class PartCard(Card):
             draw.rect(
                 bar._replace(width=max(1, bar.width * chance / longest)), theme.muted, radius=1
             )
-        limit = "The model never trained so, and other things may break too."
-        if whole:
-            changed = "Step, Play and Runs now use the changed model."
-            draw.note(foot, f"{changed} {limit}", changed, colour=theme.pick)
+        limit = "Training never prepared it for that, so other things may break too."
+        if off := self.session.settings.off:
+            now_off = (
+                f"Now is with {off} off",
+                f"Now is with {counted(len(off.split()), 'part')} off",
+            )
+            draw.note(
+                foot,
+                *(f"{each}, as are Step, Play and Runs." for each in now_off),
+                colour=theme.pick,
+            )
         elif found.split:
             draw.note(
-                foot, f"Switching off zeroes what a part adds, at every token. {limit}", limit
+                foot,
+                f"Switching off zeroes what a part adds, at every token. {limit}",
+                "Switching a part off may break other things too.",
             )

@@ -7,7 +7,10 @@ from typing import get_args
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
+from smolviz.analysis.table import Table
 from smolviz.analysis.why.parts import Explanation, Split
+from smolviz.analysis.why.sweep import standing
+from smolviz.analysis.why.tables import parts_table, sweep_table
 from smolviz.formatting import percent, signed
 from smolviz.sampling.parts import Part
 from smolviz.sampling.prediction import Floats
@@ -16,7 +19,7 @@ from smolviz.ui.charts.box import Box
 from smolviz.ui.charts.drawing import Drawing
 from smolviz.ui.charts.grid import cross_out, layer_grid
 from smolviz.ui.tabs.why.card import Card, SweepButton
-from smolviz.ui.tabs.why.measure import harm, measure_name, own_standing, standing
+from smolviz.ui.tabs.why.measure import harm, measure_name, own_standing
 from smolviz.ui.widgets import layouts
 from smolviz.ui.widgets.buttons import Choices
 
@@ -53,6 +56,14 @@ class MapCard(Card):
         self._choices.show_chosen(get_args(WhyMap).index(self.session.view.why_map))
         self._start.refresh()
 
+    def table(self) -> Table | None:
+        found, tried = self.found, self.why.removal()
+        if self.session.view.why_map == "removal":
+            return sweep_table(tried[0], self.session.vocabulary) if found and tried else None
+        return (
+            parts_table(found.split, self.session.settings.off) if found and found.split else None
+        )
+
     def describe(self, found: Explanation) -> tuple[str, ...]:
         vocabulary = self.session.vocabulary
         if self.session.view.why_map == "removal":
@@ -71,7 +82,6 @@ class MapCard(Card):
             f"{measures} {key} {limit}",
             f"{measures} {key} {brief}",
             f"{measures} {key}",
-            measures,
         )
 
     def draw(self, draw: Drawing, box: Box, found: Explanation) -> None:
@@ -80,15 +90,12 @@ class MapCard(Card):
         if problem or not found.split:
             draw.note(box.inset(20, 0), problem, anchor=0.5, size=13)
             return
-        terms, sweep, (grid, foot) = (
-            found.split.parts,
-            self.why.sweep("removal"),
-            box.split_top(-19),
-        )
+        terms, (grid, foot) = found.split.parts, box.split_top(-19)
+        sweep, start = self.why.removal() or (None, found)
         shares = standing(sweep.chances) if sweep else np.full(terms.shape, np.nan)
         if is_removal:
-            levels = 2 * harm(shares, found)  # Few parts matter as much as a word does.
-            self._draw_worst(draw, foot, shares)
+            levels = 2 * harm(shares, start)  # Few parts matter as much as a word does.
+            self._draw_worst(draw, foot, shares, start)
         else:
             levels = terms / (np.abs(terms).max() or 1)
             self._draw_sum(draw, foot, found.split)
@@ -105,7 +112,7 @@ class MapCard(Card):
             lines = [part.name.capitalize(), f"It adds {signed(terms[at])} to the score."]
             if shares[at] >= 0:
                 lines.append(
-                    f"Without it, {percent(own_standing(found))} becomes {percent(shares[at])}."
+                    f"Without it, {percent(own_standing(start))} becomes {percent(shares[at])}."
                 )
             return "\n".join(lines)
 
@@ -136,13 +143,17 @@ class MapCard(Card):
         )
         draw.note(box, *wordings, colour=draw.theme.ink, size=12)
 
-    def _draw_worst(self, draw: Drawing, box: Box, shares: Floats) -> None:
+    def _draw_worst(self, draw: Drawing, box: Box, shares: Floats, start: Explanation) -> None:
         heads = shares[:, :-1]
         if np.isnan(heads).all():
             draw.note(box, "Not tried yet: press the button below.", size=12)
             return
         layer, head = map(int, np.unravel_index(np.nanargmin(heads), heads.shape))
-        worst = f"{Part(layer, head).name}: {percent(heads[layer, head])} without it."
+        worst = (
+            f"{Part(layer, head).name}: {percent(own_standing(start))} falls to "
+            f"{percent(heads[layer, head])}."
+        )
+        worst += " (With every other part on.)" * (start is not self.found)
         known = " so far" * bool(np.isnan(heads).any())
         wordings = f"The head that is missed most{known} is {worst}", f"Missed most: {worst}"
         draw.note(box, *wordings, colour=draw.theme.ink, size=12)

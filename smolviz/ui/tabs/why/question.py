@@ -5,7 +5,9 @@ from typing import get_args
 
 from PySide6.QtWidgets import QMenu
 
+from smolviz.analysis.find import find_tokens
 from smolviz.formatting import percent
+from smolviz.sampling.parts import switched_off
 from smolviz.session.events import Change
 from smolviz.session.examples import WHY_EXAMPLES
 from smolviz.session.view import WhyPage
@@ -58,10 +60,48 @@ class QuestionPanel(Panel):
         self._pages = framed(row(theme, *self._choices.buttons, None, gap=2))
         words = label("Why", "heading"), self._token, label("rather than", "heading"), self._rival
         asking = row(theme, *words, (self._chances, 1), self._last, examples, margins=(6, 0, 0, 0))
-        self.setLayout(column(theme, asking, self._pages, gap=3))
+        self._note = Caption(theme, size=13, on_card=False)
+        tip = "Switch off just the parts that were off when this token was picked."
+        self._as_picked = Button("Use that model", tip, self._use_parts_of_step, "offer")
+        self._notes = framed(row(theme, (self._note, 1), self._as_picked, margins=(6, 0, 0, 0)))
+        self.setLayout(column(theme, asking, self._notes, self._pages, gap=3))
 
     def offer_pages(self, wanted: bool) -> None:
         self._pages.setVisible(wanted)
+
+    def _off_at_step(self) -> str | None:
+        """The parts that were off for the selected step, if they are not those that are now."""
+        session = self.session
+        step = None if session.selected is None else session.history.step_at(session.selected)
+        return (
+            step.pick.settings.off
+            if step and step.pick.settings.off != session.settings.off
+            else None
+        )
+
+    def _use_parts_of_step(self) -> None:
+        if (off := self._off_at_step()) is not None:
+            self.session.change_settings(off=off)
+
+    def _say_notes(self) -> None:
+        session, view, off = self.session, self.session.view, self._off_at_step()
+        notes = []
+        if off is not None:
+            then = (*switched_off(off), "every part on")[0]
+            notes.append(f"This token was picked by another model: one with {then}.")
+        for typed in filter(None, (view.why, view.rival, view.watch)) if session.model else ():
+            assert session.model
+            tokens, note = find_tokens(session.model.tokenizer, typed)
+            if note:
+                notes.append(
+                    note
+                    + "".join(
+                        f". Why takes {session.vocabulary.quote(each)}." for each in tokens[:1]
+                    )
+                )
+        self._note.say(" ".join(notes), *notes[:1], colour=self.theme.second)
+        self._as_picked.setVisible(off is not None)
+        self._notes.setVisible(bool(notes))
 
     def _likely(self) -> dict[int, str]:
         if not (found := self.bench.why.now.result) or self.bench.why.is_hidden:
@@ -73,6 +113,7 @@ class QuestionPanel(Panel):
     def redraw(self) -> None:
         session, why = self.session, self.bench.why
         self._choices.show_chosen(get_args(WhyPage).index(session.view.why_page))
+        self._say_notes()
         self._last.setVisible(session.selected is not None)
         if why.is_hidden or not (found := why.now.result):
             if why.is_hidden:

@@ -28,6 +28,7 @@ class SwapCard(Card):
     name = "Where is it decided?"
     tip = "Borrow one state from a second text, and see how far the prediction follows it."
     roomy = 760, 170
+    kind = "swap"
 
     def controls(self) -> list[QWidget]:
         self._start = SweepButton(
@@ -86,7 +87,6 @@ class SwapCard(Card):
         return (
             f"{keyed} It shows where the texts' difference is held, not how it is worked out.",
             keyed,
-            measures,
         )
 
     def draw(self, draw: Drawing, box: Box, found: Explanation) -> None:
@@ -108,6 +108,9 @@ class SwapCard(Card):
             self._draw_map(draw, box, sweep, found)
         else:
             hint = "Give a second text that differs in one word." * (not self.why.other_text)
+            hint += "This takes a while, so it waits for the button above." * (
+                "swap" in self.why.questions
+            )
             draw.note(box.inset(20, 0), problem or hint, anchor=0.5, size=13)
 
     def _draw_both(
@@ -115,7 +118,7 @@ class SwapCard(Card):
     ) -> None:
         theme, name = draw.theme, self.session.vocabulary.label
         words, both = box.split_top(24)
-        draw.note(words, problem, colour=theme.pick, size=12.5)
+        draw.note(words, problem, colour=theme.ink, size=12.5)
         same = shared_length(context, other)
         first, ending = max(0, same - 3), shared_length(context[same:][::-1], other[same:][::-1])
         for tokens, half in zip((context, other), both.rows(2, 90), strict=True):
@@ -189,6 +192,8 @@ class SwapCard(Card):
         if not len(earlier) or effects[earlier[-1]].max() < effects.max() / 10:
             return ""
         source, target = (
-            self.session.vocabulary.quote(context[at]) for at in (leaders[earlier[-1]], last)
+            self.session.vocabulary.quote(context[at])
+            + f" (at {at})" * (context.count(context[at]) > 1)
+            for at in (leaders[earlier[-1]], last)
         )
         return f"The effect moves from {source} to {target} at layer {earlier[-1] + 2}. "

@@ -9,13 +9,14 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from smolviz.analysis.why.parts import Explanation
 from smolviz.analysis.why.spans import Span, split
+from smolviz.analysis.why.sweep import standing
 from smolviz.formatting import percent
 from smolviz.ui.charts.box import Box
 from smolviz.ui.charts.drawing import Drawing
 from smolviz.ui.panels.figures import figure
 from smolviz.ui.panels.why_menu import offer_why
 from smolviz.ui.tabs.why.card import Card, SweepButton
-from smolviz.ui.tabs.why.measure import harm, measure_name, own_standing, standing
+from smolviz.ui.tabs.why.measure import harm, measure_name, own_standing
 from smolviz.ui.theme.colours import blend, ink_on
 from smolviz.ui.widgets.buttons import Button
 from smolviz.ui.widgets.chips import Chips, ChipStyle
@@ -37,6 +38,7 @@ class WordsCard(Card):
     tip = "The token's chance with each piece of the text left out."
     roomy = 440, 200
     lines = 3
+    kind = "words"
 
     def controls(self) -> list[QWidget]:
         self._start = SweepButton(
@@ -99,7 +101,7 @@ class WordsCard(Card):
         return (
             f"{measures} {key} {limit}",
             f"{measures} {key} A gap also breaks the grammar.",
-            measures,
+            f"{measures} Green is lost without it.",
         )
 
     def redraw(self) -> None:
@@ -109,11 +111,15 @@ class WordsCard(Card):
         self._close.setVisible(span != (0, len(self.why.context)))
         tried = (each for each in self._results() if not math.isnan(each.share))
         self._at = {position: each for each in tried for position in range(*each.span)}
-        self.chips.want_rows(2 if self.height() > self.theme.px(330) else 1)
+        bars = min(len(self._results()), 10) + 1
+        spare = self.height() / self.theme.zoom - 100 - 20 * bars
+        self.chips.want_rows(max(1, int(spare // 43)))
         self.chips.show_tokens(self.session.vocabulary, context, len(context))
-        if span != self._revealed and context:
-            self.chips.reveal(span[1] - 1)
-            self._revealed = span
+        strongest = max(self._at.values(), key=lambda each: abs(each.harm), default=None)
+        if strongest and (strongest.span, context) != self._revealed:
+            for position in (strongest.span[1] - 1, strongest.span[0]):
+                self.chips.reveal(position)
+            self._revealed = strongest.span, context
 
     def _style_for(self, position: int) -> ChipStyle:
         theme = self.theme
@@ -124,7 +130,9 @@ class WordsCard(Card):
             theme.positive if found.harm > 0 else theme.negative,
             min(1, abs(found.harm)),
         )
-        share = f"{found.share:.0%}" if found.share >= 0.01 else "<1%"
+        share = (
+            "<1%" if found.share < 0.01 else ">99%" if found.share > 0.99 else f"{found.share:.0%}"
+        )
         return ChipStyle(fill, ink_on(fill), share if position == found.span[0] else " ")
 
     def _chip_tip(self, position: int) -> str:
@@ -150,7 +158,7 @@ class WordsCard(Card):
             sorted(results, key=lambda each: 0 if math.isnan(each.harm) else -abs(each.harm))[:room]
         )
         first, *rows = box.rows(len(shown) + 1 + (len(shown) < len(results)), 30)
-        most = int(min(box.width * 0.45, 330) / _CHARACTER)
+        most = int(min(box.width * 0.55, 480) / _CHARACTER)
         labels = [self._name(each.span, most) for each in shown]
         width = max(
             [72, *(min(draw.width(each, mono=True) + 2, most * _CHARACTER) for each in labels)]
