@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from smolviz.errors import SmolvizError
 
 if TYPE_CHECKING:
-    from smolviz.api import export, load
+    from smolviz.api import export, load, train
 
-__all__ = ["SmolvizError", "export", "load"]
+__all__ = ["SmolvizError", "export", "load", "train"]
 __version__ = "0.1.0"
 
 # These libraries read their switches once, on import, so they are set before any module loads.

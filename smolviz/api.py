@@ -38,6 +38,7 @@ from smolviz.sampling.records import shortlist
 from smolviz.sampling.settings import Settings, parse_off, parse_settings
 from smolviz.sampling.tally import MOST_PICKS, sorted_rolls, tally
 from smolviz.text import read_prompt
+from smolviz.training import options as training
 
 if TYPE_CHECKING:
     from smolviz.model.model import Model
@@ -59,9 +60,9 @@ log = logging.getLogger("smolviz")
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl+C stopped `sample`. `table` has what it had made."""
+    """Ctrl+C stopped `sample` or `train`. `table` has what it had made."""
 
-    def __init__(self, table: TextTable) -> None:
+    def __init__(self, table: Table) -> None:
         self.table = table
 
 
@@ -363,4 +364,37 @@ def _check_destination(csv: File | None, source: File | None) -> None:
 def _sent[AnyTable: Table](table: AnyTable, csv: File | None) -> AnyTable:
     if csv:
         send_table(table, os.fspath(csv))
+    return table
+
+
+def train(
+    file: File,
+    *,
+    out: File,
+    steps: int = training.STEPS.default,
+    layers: int | None = None,
+    learning_rate: float = training.LEARNING_RATE.default,
+    seed: int = training.TRAINING_SEED.default,
+    start: training.Start = "random",
+    csv: File | None = None,
+) -> Table:
+    """Train a small Llama on a text file, and save it in the folder `out`."""
+    from smolviz.analysis.train import train_to_folder
+
+    _check_choice("start", start, training.Start)
+    if start == "toy" and layers is not None:
+        raise SmolvizError("The toy has its own five layers. Leave out either layers or start.")
+    recipe = training.Recipe(
+        start,
+        training.LAYERS.parse(training.LAYERS.default if layers is None else layers),
+        training.LEARNING_RATE.parse(learning_rate),
+        training.TRAINING_SEED.parse(seed),
+    )
+    _check_destination(csv, file)
+    table, interrupted = train_to_folder(
+        Path(file), Path(out), recipe, training.STEPS.parse(steps), log
+    )
+    _sent(table, csv)
+    if interrupted:
+        raise Interrupted(table)
     return table

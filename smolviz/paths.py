@@ -21,3 +21,8 @@ def cache_dir() -> Path:
 def data_dir() -> Path:
     """Autosaved work, settings and the log."""
     return Path(os.environ.get("SMOLVIZ_DATA_DIR") or platformdirs.user_data_dir("smolviz", False))
+
+
+def training_dir() -> Path:
+    """A folder for each training, with the models that were made from it."""
+    return data_dir() / "training"

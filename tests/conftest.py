@@ -114,7 +114,7 @@ def launch(qtbot, qapp):
     for driver in reversed(drivers):
         driver.close()
     assert not [widget for widget in qapp.topLevelWidgets() if widget.isVisible()]
-    ours = ("model", "loader", "disk")
+    ours = ("model", "loader", "disk", "training")
     wait_until(
         lambda: not [each for each in threading.enumerate() if each.name.startswith(ours)], 30
     )

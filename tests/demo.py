@@ -45,6 +45,10 @@ def record(app, folder):
     app.tab("Why")
     app.window.grab().save(str(IMAGES / "why.png"))
     frame(220)
+    app.tab("Train")
+    app.click("Start")
+    app.window.grab().save(str(IMAGES / "train.png"))
+    frame(220)
     subprocess.run(["convert", *frames, "-layers", "Optimize", IMAGES / "demo.gif"], check=True)
 
 

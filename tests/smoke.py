@@ -79,6 +79,10 @@ class Stranger:
             len(self.table("why", "Alice", "--token", "a", "--by", "parts", "--model", "toy")) > 9
         )
         assert self.table("layers", "Alice", "--model", "toy")[-1]["layer"] == "5"
+        (Path(self.home) / "text.txt").write_text("The cat sat on the mat. " * 50)
+        curve = self.table("train", "text.txt", "--out", "cat", "--steps", "60")
+        assert float(curve[-1]["loss"]) < float(curve[0]["loss"]) / 2
+        assert self.table("layers", "The cat", "--model", "cat")[-1]["layer"] == "2"
 
     def check_window(self):
         with tempfile.TemporaryFile() as output:
@@ -108,7 +112,7 @@ class Stranger:
                 screen.wait_for(screen.shows_bars, process)
                 screen.keys("Right", "Right", "Right")
                 time.sleep(1)
-                for tab in "2345671":
+                for tab in "23456781":
                     before = screen.pixels[330:800, 240:1100].copy()
                     screen.keys(f"ctrl+{tab}")
                     time.sleep(1)

@@ -69,7 +69,7 @@ KEYS = [
         "Alt+Right",
         "Alt+Left",
     ],
-    *(f"Ctrl+{tab}" for tab in range(1, 8)),
+    *(f"Ctrl+{tab}" for tab in range(1, 9)),
 ]
 RARE_KEYS = [
     "Ctrl+S",
@@ -243,6 +243,8 @@ class Monkey:
         app.bench.player.pause()
         app.bench.runs.cancel()
         app.bench.why.sweeps.cancel_all()
+        app.bench.disk.drain()
+        app.bench.train.finish()
         if self.random.random() < 0.3:
             app.window.context.filling.stop()
             session.change_view(tab="next", guess_first=False)

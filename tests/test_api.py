@@ -68,7 +68,7 @@ def test_a_table_has_what_the_subcommand_writes(model, cli, tmp_path, command, o
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_option_of_a_subcommand_is_a_keyword(model, cli, command):
-    call = smolviz.export if command == "export" else getattr(model, command)
+    call = getattr(smolviz if command in ("export", "train") else model, command)
     keywords = set(inspect.signature(call).parameters)
     if "settings" in keywords:
         keywords |= set(Settings.__struct_fields__)

@@ -23,6 +23,10 @@ class Meter:
             self._bar.total = progress.total
             self._bar.update(progress.done - self._bar.n)
 
+    @property
+    def is_showing(self) -> bool:
+        return self._bar is not None
+
     def _start(self, progress: Progress) -> None:
         self._activity = progress.activity
         if sys.stderr.isatty():

@@ -1,9 +1,11 @@
 """Continue a prompt, one drawn token at a time."""
 
 from argparse import Namespace
+from typing import cast
 
 from smolviz import api
 from smolviz.analysis.csv_output import send_table
+from smolviz.analysis.table import TextTable
 from smolviz.cli.options import Parser, prepare
 from smolviz.cli.printing import print_texts
 from smolviz.formatting import counted
@@ -21,7 +23,7 @@ def run(arguments: Namespace) -> None:
     try:
         table = model.sample(**keywords)
     except api.Interrupted as interrupted:
-        table = interrupted.table
+        table = cast(TextTable, interrupted.table)
         made = sum(len(text.picks) for text in table.transcripts)
         api.log.warning(f"Interrupted after {counted(made, 'token')}. Writing those.")
         if arguments.csv:

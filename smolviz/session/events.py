@@ -25,5 +25,7 @@ class Change(Flag):
     RUNS = auto()
     INSIDE = auto()
     WHY = auto()
+    TRAIN = auto()
+    LOOKS = auto()  # at a training's checkpoints
     COMPARE = auto()
     LESSON = auto()

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from smolviz.training.options import Recipe
+
 FIRST_PROMPT = "The capital of France is"
 EXAMPLES = {
     "A fact": FIRST_PROMPT,
@@ -47,4 +49,12 @@ WHY_EXAMPLES = {
     ),
     "Grammar": WhyExample("The keys to the cabinet", "are", "The key to the cabinet", "is"),
     "An opposite": WhyExample("The opposite of hot is", "cold", "The opposite of up is"),
+}
+
+
+# Each is a built-in text, a recipe, and a number of steps.
+TRAINING_EXAMPLES = {
+    "A short text is learned by heart": ("One page of Alice", Recipe(), 400),
+    "Too high a learning rate diverges": ("Alice in Wonderland", Recipe(learning_rate=5), 300),
+    "Fine-tuning the toy makes it forget": ("Times tables", Recipe(start="toy"), 300),
 }

@@ -10,7 +10,7 @@ from smolviz.sampling.prediction import MOST_CANDIDATES
 from smolviz.sampling.tally import MOST_PICKS
 
 # Each tab is a file or folder of that name in ui/tabs.
-Tab = Literal["next", "picks", "runs", "surprise", "inside", "compare", "why"]
+Tab = Literal["next", "picks", "runs", "surprise", "inside", "compare", "why", "train"]
 InsidePage = Literal[
     "tokens",
     "embedding",
@@ -31,6 +31,7 @@ Matrix = Literal[
 ]
 WhyPage = Literal["words", "parts", "swap"]
 WhyMap = Literal["parts", "removal"]
+TrainPage = Literal["tokenizer", "learning", "step"]
 Colouring = Literal["plain", "surprisal", "entropy"]
 HistoryPage = Literal["steps", "branches"]
 
@@ -39,7 +40,18 @@ MOST_RUN_LENGTH = 1000
 LONGEST_FIELD = 400
 LONGEST_OTHER = 20_000
 # These say only where a person is looking, so changing them makes no unsaved work.
-NAVIGATION = ("tab", "inside", "history", "experiment", "why_page", "why_map", "part", "span")
+NAVIGATION = (
+    "tab",
+    "inside",
+    "history",
+    "experiment",
+    "why_page",
+    "why_map",
+    "part",
+    "span",
+    "train_page",
+    "stage",
+)
 WHY_QUESTION = ("why", "rival", "watch", "span", "part")
 Typed = Annotated[str, Meta(max_length=LONGEST_FIELD)]
 
@@ -73,6 +85,10 @@ class View(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     part: Typed = ""  # such as 24.5; or else the head that pushes most
     why_page: WhyPage = "words"
     why_map: WhyMap = "parts"
+    train_page: TrainPage = "learning"
+    train_prompt: Typed = ""  # or else the text's opening words
+    sentence: Typed = ""  # for one step, slowly; likewise
+    stage: Annotated[int, Meta(ge=0, le=3)] = 0  # of that step
     compare_with: str = ""
     compare_chat: bool | None = None  # None follows the prompt's own Chat switch.
     find: Typed = ""

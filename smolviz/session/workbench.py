@@ -17,6 +17,8 @@ from smolviz.session.features.picks import Picks
 from smolviz.session.features.player import SPEEDS, Player
 from smolviz.session.features.runs import Runs
 from smolviz.session.features.scoring import Scoring
+from smolviz.session.features.train.feature import Train
+from smolviz.session.features.train.looks import Looks
 from smolviz.session.features.walk import Walk
 from smolviz.session.features.why.question import Why
 from smolviz.session.features.why.switches import Switches
@@ -53,6 +55,8 @@ class Workbench:
         self.walk = Walk(session, self.player)
         self.switches = Switches(session)
         self.why = Why(session)
+        self.train = Train(session, self.disk)
+        self.looks = Looks(session, self.train)
         self.compare = Compare(session)
         self.lessons = LessonRunner(session, self.player, self.documents, self.disk)
         speed = SPEEDS[min(self.preferences.speed_index, len(SPEEDS) - 1)]
@@ -63,7 +67,8 @@ class Workbench:
     def busy(self) -> bool:
         session = self.session
         parts = session.worker.busy, session.models.loading, self.disk.busy, self.player.playing
-        return any(parts) or self.lookahead.busy or self.scoring.busy or self.compare.busy
+        features = self.lookahead, self.scoring, self.compare, self.train
+        return any(parts) or any(each.busy for each in features)
 
     def start(self, file: Path | None = None, prompt: str | None = None, model: str = "") -> None:
         """Take up the last work, or the file given, and begin loading the model."""
@@ -101,10 +106,11 @@ class Workbench:
         """Finish writing, and say what would be lost by closing now."""
         self.player.pause()
         self.why.sweeps.cancel_all()
-        return [*self.documents.at_risk(), *self.exports.unwritten()]
+        return [*self.train.finish(), *self.documents.at_risk(), *self.exports.unwritten()]
 
     def close(self) -> None:
         self.player.pause()
+        self.train.finish()
         for slot in (self.session.models, self.compare.slot):
             slot.abandon()
             slot.unload()

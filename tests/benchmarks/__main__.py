@@ -10,7 +10,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As smolviz's own command d
 
 from PySide6.QtWidgets import QApplication
 
-from tests.benchmarks import features, inside, launch, peers, why, window
+from tests.benchmarks import features, inside, launch, peers, train, why, window
 from tests.benchmarks.peer_timings import CONTEXTS
 from tests.benchmarks.stopwatch import Stalls, until_painted
 from tests.driver import Driver
@@ -119,6 +119,19 @@ def why_tab(found, step):
     table("Why", headings, *rows, ("Step to painted, during a sweep", ms(step), "", "", ""))
 
 
+def train_tab(rates, times):
+    def cells(window, api, theirs):
+        lead = f"{window / theirs:.2f}x, {api / theirs:.2f}x" if theirs else ""
+        return *(f"{rate:,.0f}" if rate else "" for rate in (window, api, theirs)), lead
+
+    table(
+        "Train",
+        ("Tokens a second", "window", "API", "transformers", "leads"),
+        *((f"{layers} layers", *cells(*found)) for layers, found in rates.items()),
+        *((name, ms(seconds), "", "", "") for name, seconds in times.items()),
+    )
+
+
 def other_features(rows):
     def cells(sizes):
         times = [ms(seconds) for seconds, _ in sizes] + [""] * (2 - len(sizes))
@@ -159,6 +172,7 @@ def main():
         on_its_own(ours, started)
         inside_tab(inside.measure(driver))
         why_tab(*why.measure(driver, with_peers))
+        train_tab(*train.measure(driver, with_peers))
         other_features(features.measure(driver))
         driver.close()
         qt.quit()

@@ -164,6 +164,22 @@ def optimum_runs(folder):
     return tokens_a_second(runs)
 
 
+def transformers_training(folder):
+    """Tokens a second, with the batches that smolviz takes, and PyTorch's fastest AdamW."""
+    torch, model = load_transformers(folder)
+    torch.set_grad_enabled(True)
+    adam, tokens = torch.optim.AdamW(model.train().parameters(), fused=True), 0
+    for step in range(-16, 400):
+        if not step:
+            start, tokens = time.perf_counter(), 0
+        ids = torch.randint(model.config.vocab_size, (8, 64) if step % 8 else (2, 256))
+        model(ids, labels=ids, use_cache=False).loss.backward()
+        adam.step()
+        adam.zero_grad()
+        tokens += ids.numel()
+    return tokens / (time.perf_counter() - start)
+
+
 def write_gguf(folder, target):
     """The same weights in fp32, in llama.cpp's format."""
     import gguf

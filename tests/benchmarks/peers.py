@@ -95,6 +95,10 @@ def sweep(kind, length):
     return _timings("transformers", "transformers_sweep", find(DEFAULT_MODEL).folder, kind, length)
 
 
+def training(folder):
+    return _timings("transformers", "transformers_training", folder)
+
+
 def measure():
     weights = find(DEFAULT_MODEL).folder
     launches = []

@@ -242,6 +242,9 @@ def test_a_screen_reader_gets_something_from_every_figure(launch):
     app = launch(model="toy", prompt="Alice said")
     app.click("Step")
     app.bench.runs.start([0, 1], 1, 5)
+    app.tab("Train")
+    app.enter("Steps", 10)
+    app.click("Start")
     for tab, page in itertools.product(get_args(Tab), get_args(InsidePage)):
         app.session.change_view(tab=tab, inside=page)
         app.bench.inside.time_cache()

@@ -10,6 +10,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from smolviz.session.view import InsidePage
+from smolviz.training.options import Recipe
 from smolviz.ui.panels.figures import visible_figures
 from smolviz.ui.tabs import all_tabs
 from tests.driver import read_csv, wait_until
@@ -146,6 +147,8 @@ def test_every_figure_saves_and_copies(launch, tmp_path):
         app.tab(name)
         if name == "Runs":
             app.click("Run")
+        if name == "Train":
+            app.bench.train.choose_built_in("Times tables", Recipe(start="toy"), 10, start=True)
         for page in get_args(InsidePage) if name == "Inside" else ["layers"]:
             app.session.change_view(inside=page, first_text="<b>Alice the", second_text="By the")
             app.settle()
@@ -158,7 +161,8 @@ def test_every_figure_saves_and_copies(launch, tmp_path):
                 figure.copy()
                 app.settle()
                 words = "".join(ElementTree.parse(tmp_path / "f.svg").getroot().itertext())
-                assert "Toy" in words and "<b>Alice" in words, figure.widget.accessibleName()
+                about = ("Times tables", "Step 10") if name == "Train" else ("Toy", "<b>Alice")
+                assert all(each in words for each in about), figure.widget.accessibleName()
                 assert (
                     QImage(str(tmp_path / "f.png")).width()
                     == QApplication.clipboard().image().width()

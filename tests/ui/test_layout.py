@@ -9,7 +9,8 @@ from PySide6.QtCore import QPoint, QRect, QSize
 from PySide6.QtGui import QScreen
 from PySide6.QtWidgets import QLabel
 
-from smolviz.session.view import InsidePage, WhyPage
+from smolviz.session.view import InsidePage, TrainPage, WhyPage
+from smolviz.training.options import Recipe
 from smolviz.ui.tabs import all_tabs
 from smolviz.ui.widgets.text import Caption
 from tests.layout import faults
@@ -87,6 +88,18 @@ def test_every_view(look_at):
     app.tab("Surprise")
     app.click_item("Tokens", 3)
     check("surprise at a token")
+
+
+def test_every_page_of_train(look_at):
+    app, check = look_at
+    app.tab("Train")
+    for state in ("before", "after"):
+        if state == "after":
+            app.bench.train.choose_built_in("Times tables", Recipe(start="toy"), 40, start=True)
+            app.settle()
+        for page in get_args(TrainPage):
+            app.session.change_view(train_page=page, stage=3)
+            check(f"train {page}, {state}")
 
 
 def test_every_page_of_the_lesson(look_at):

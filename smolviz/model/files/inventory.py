@@ -10,7 +10,7 @@ from smolviz.model.files.cache import NAME_FILE, digest_file, graph_folder, writ
 from smolviz.model.files.catalog import CATALOG, Entry, title_of
 from smolviz.model.files.source import download_folder, find
 from smolviz.model.progress import Progress
-from smolviz.paths import cache_dir
+from smolviz.paths import cache_dir, training_dir
 
 
 class StoredModel(NamedTuple):
@@ -22,14 +22,20 @@ class StoredModel(NamedTuple):
 
 
 def inventory() -> list[StoredModel]:
-    """The catalog's models, then any others that smolviz keeps files for."""
+    """The catalog's models, those trained here, and any others that smolviz keeps files for."""
     taken: Counter[str] = Counter()
     for label in cache_dir().glob(f"*/*/{NAME_FILE}"):
         with suppress(OSError):  # Another process may be building or deleting them.
             files = [path for path in label.parent.rglob("*") if path.is_file()]
             taken[label.read_text("utf-8")] += sum(path.stat().st_size for path in files)
+    trained = sorted(
+        str(path.parent.absolute()) for path in training_dir().glob("*/*/model.safetensors")
+    )
+    about = dict.fromkeys(trained, "Trained by you.")
     others = [
-        Entry(name, title_of(name), "Added by you.", "") for name in taken if name not in CATALOG
+        Entry(name, title_of(name), about.get(name, "Added by you."), "")
+        for name in dict.fromkeys([*trained, *taken])
+        if name not in CATALOG
     ]
     return [
         StoredModel(entry, _is_present(entry.name), taken[entry.name])

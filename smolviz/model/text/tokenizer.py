@@ -24,6 +24,14 @@ _BYTE_OF = {character: bytes([byte]) for byte, character in _CHARACTER_OF.items(
 _BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
 
 
+def spell_bytes(data: bytes) -> str:
+    return "".join(_CHARACTER_OF[byte] for byte in data)
+
+
+def bytes_of_spelling(spelled: str) -> bytes:
+    return b"".join(_BYTE_OF.get(character, character.encode()) for character in spelled)
+
+
 class _Rules(msgspec.Struct):
     merges: list[str | tuple[str, str]] | None = None  # Older files join a pair with a space.
 
@@ -102,10 +110,7 @@ class Tokenizer(Vocabulary):
 
     def token_for(self, text: str) -> int | None:
         """The one token that is exactly this text, if there is one."""
-        if self._byte_level:
-            spelled = "".join(_CHARACTER_OF[byte] for byte in text.encode())
-        else:
-            spelled = text.replace(" ", "▁")
+        spelled = spell_bytes(text.encode()) if self._byte_level else text.replace(" ", "▁")
         for name in (spelled, text, f"<0x{text.encode().hex().upper()}>"):
             token = self._compiled.token_to_id(name)
             if token is not None and self.piece(token).data == text.encode():
@@ -139,7 +144,7 @@ class Tokenizer(Vocabulary):
 
     def bytes_of(self, spelled: str) -> bytes:
         if self._byte_level:
-            return b"".join(_BYTE_OF.get(character, character.encode()) for character in spelled)
+            return bytes_of_spelling(spelled)
         if byte := _BYTE_TOKEN.fullmatch(spelled):
             return bytes.fromhex(byte[1])
         return spelled.replace("▁", " ").encode()

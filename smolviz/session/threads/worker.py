@@ -21,6 +21,8 @@ Channel = Literal[
     "why whole",
     "why other",
     "why part",
+    "one step",
+    "previews",
     "compare",
     "freeing",
     "play",

@@ -67,6 +67,16 @@ def ask_to_save(
     return dialog
 
 
+def ask_for_new_folder(
+    context: PanelContext, parent: QWidget, title: str, name: str, then: Then
+) -> None:
+    """It is named as a file would be."""
+    dialog = _dialog(context, parent, title, ["Folder (*)"], then)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.selectFile(name)
+    dialog.open()
+
+
 def usual_separators(context: PanelContext) -> Separators:
     """As last chosen, or else what a spreadsheet expects in the system's language."""
     local: Separators = "semicolon" if QLocale().decimalPoint() == "," else "comma"

@@ -71,7 +71,7 @@ class Caption(QWidget):
 
     def say(self, *wordings: str, colour: QColor | None = None) -> None:
         """Show the first wording that fits. The tooltip has the first of all."""
-        if wordings != self._wordings:
+        if (wordings, colour or self._plain) != (self._wordings, self._colour):
             self._wordings, self._colour = wordings, colour or self._plain
             described(self, wordings[0], wordings[0])
             self._fit()

@@ -13,6 +13,7 @@ from smolviz.sampling.prediction import Floats, best
 from smolviz.session.view import LONGEST_OTHER
 from smolviz.ui.charts.box import Box
 from smolviz.ui.charts.drawing import Drawing
+from smolviz.ui.charts.flow import flow
 from smolviz.ui.charts.grid import layer_grid
 from smolviz.ui.panels.view_field import ViewField
 from smolviz.ui.tabs.why.card import Card, SweepButton
@@ -125,21 +126,11 @@ class SwapCard(Card):
             count, chips = half.columns(76, -1)
             note = counted(len(tokens), "token") + f", from {first:,}" * bool(first)
             draw.note(count._replace(height=min(half.height, 31)), note, size=12)
-            x, lines = chips.left, chips.rows(chips.fitting(27), 28)
-            for position in range(first, len(tokens)):
-                width = draw.label_room([name(tokens[position])], 12) + 10
-                if x + width > chips.right - 60 * (len(lines) == 1):
-                    if len(lines) == 1:
-                        draw.text(f"+ {len(tokens) - position:,}", x + 2, lines[0].y, theme.muted)
-                        break
-                    x, lines = chips.left, lines[1:]
-                chip, differs = (
-                    lines[0]._replace(left=x, width=width).thin(24),
-                    same <= position < len(tokens) - ending,
-                )
+            labels = list(map(name, tokens[first:]))
+            for position, chip in enumerate(flow(draw, chips, labels, 27), first):
+                differs = same <= position < len(tokens) - ending
                 draw.rect(chip, theme.chip, theme.ink if differs else None, 5)
-                draw.token(name(tokens[position]), chip.inset(4, 0), anchor=0.5)
-                x = chip.right + 4
+                draw.token(labels[position - first], chip, anchor=0.5)
 
     def _draw_map(self, draw: Drawing, box: Box, sweep: Sweep, found: Explanation) -> None:
         question, name, (grid, foot) = (
