@@ -164,12 +164,12 @@ def optimum_runs(folder):
     return tokens_a_second(runs)
 
 
-def transformers_training(folder):
-    """Tokens a second, with the batches that smolviz takes, and PyTorch's fastest AdamW."""
+def transformers_training(folder, *checkpoints):
+    """Tokens a second, with smolviz's batches and measurements, and PyTorch's fastest AdamW."""
     torch, model = load_transformers(folder)
     torch.set_grad_enabled(True)
     adam, tokens = torch.optim.AdamW(model.train().parameters(), fused=True), 0
-    for step in range(-16, 400):
+    for step in range(-16, int(checkpoints[-1]) + 1):
         if not step:
             start, tokens = time.perf_counter(), 0
         ids = torch.randint(model.config.vocab_size, (8, 64) if step % 8 else (2, 256))
@@ -177,6 +177,10 @@ def transformers_training(folder):
         adam.step()
         adam.zero_grad()
         tokens += ids.numel()
+        for _ in range(2 * (str(step) in checkpoints)):
+            with torch.inference_mode():
+                ids = torch.randint(model.config.vocab_size, (32, 64))
+                model(ids, labels=ids, use_cache=False)
     return tokens / (time.perf_counter() - start)
 
 

@@ -95,8 +95,8 @@ def sweep(kind, length):
     return _timings("transformers", "transformers_sweep", find(DEFAULT_MODEL).folder, kind, length)
 
 
-def training(folder):
-    return _timings("transformers", "transformers_training", folder)
+def training(folder, checkpoints):
+    return _timings("transformers", "transformers_training", folder, *checkpoints)
 
 
 def measure():

@@ -24,8 +24,8 @@ def _in_the_window(driver, layers):
 def _rates(driver, layers, with_peers):
     with tempfile.TemporaryDirectory() as folder:
         book, out = RESOURCES / "texts" / "alice.txt", Path(folder, "model")
-        *_, last = smolviz.train(book, out=out, steps=800, layers=layers)
-        theirs = peers.training(out) if with_peers else 0
+        *_, last = rows = list(smolviz.train(book, out=out, steps=800, layers=layers))
+        theirs = peers.training(out, [row["step"] for row in rows]) if with_peers else 0
     return _in_the_window(driver, layers), last["tokens"] / last["seconds"], theirs
 
 

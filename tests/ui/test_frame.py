@@ -242,6 +242,7 @@ def test_a_screen_reader_gets_something_from_every_figure(launch):
     app = launch(model="toy", prompt="Alice said")
     app.click("Step")
     app.bench.runs.start([0, 1], 1, 5)
+    app.session.change_view(other="Alice cried")
     app.tab("Train")
     app.enter("Steps", 10)
     app.click("Start")

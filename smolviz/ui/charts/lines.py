@@ -67,7 +67,10 @@ class LinePlot(Plot):
     def rank_upwards(self) -> None:
         self.plotItem.invertY()
 
-    def show_lines(self, lines: Sequence[Line], marker: float | None = None) -> None:
+    def show_lines(
+        self, lines: Sequence[Line], marker: float | None = None, span: Sequence[float] = ()
+    ) -> None:
+        """The axis across takes in `span` as well as the lines."""
         theme, self.lines = self._theme, lines
         while len(self._curves) < len(lines):
             self._curves.append(self.plotItem.plot())
@@ -88,7 +91,7 @@ class LinePlot(Plot):
                 symbolBrush=line.colour,
                 symbolPen=None,
             )
-        across = np.concatenate([[], *(np.asarray(line.x, float) for line in lines)])
+        across = np.concatenate([span, *(np.asarray(line.x, float) for line in lines)])
         low, high = (across.min(), across.max()) if len(across) else (0, 1)
         self.plotItem.setXRange(low, high)
         spacing = (1, 1) if self._whole_x and high - low <= 12 else (None, None)

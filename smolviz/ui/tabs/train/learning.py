@@ -90,9 +90,9 @@ class LearningPanel(TrainingPanel):
                 Line("Alice", steps, [each.old_text_loss or 0 for each in points], theme.ink)
             )
         is_earlier = shown and shown is not training.checkpoints[-1]
-        self.plot.show_lines(lines, shown.point.step if shown and is_earlier else None)
+        marker = shown.point.step if shown and is_earlier else None
         # The axes stay still while the curves grow into them.
-        self.plot.setXRange(0, max(training.steps, training.step))
+        self.plot.show_lines(lines, marker, (0, training.steps))
         self.plot.setYRange(0, np.concatenate([[_UNTRAINED], *(each.y for each in lines)]).max())
 
     def _draw_bars(self, draw: Drawing, box: Box) -> None:
