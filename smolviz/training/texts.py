@@ -61,5 +61,6 @@ def read_text(path: Path) -> Decoded:
 
 def hold_out(text: str) -> tuple[str, str]:
     """The text to train on, and a stretch of its middle that the model never learns from."""
+    text = text.strip()  # Editors differ over a last new line, which must not change the model.
     start, end = (round(len(text) * (1 + side * _HELD_OUT) / 2) for side in (-1, 1))
     return text[:start] + text[end:], text[start:end]

@@ -146,8 +146,8 @@ class OneStepPanel(TrainingPanel):
                 theme.positive if gradient > 0 else theme.negative,
                 1,
             )
-            way = "↓ down" if gradient > 0 else "↑ up"
-            draw.note(ways.at(line).inset(6, 0), f"so it should go {way}", way, size=12)
+            way = "lower it ↓" if gradient > 0 else "raise it ↑"
+            draw.note(ways.at(line).inset(6, 0), f"so {way}", way, size=12)
             if moved:
                 tip = (
                     f"{signed(before, 4)} − {step.rate:g} × {signed(gradient, 4)} = "
