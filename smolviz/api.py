@@ -379,8 +379,6 @@ def train(
     csv: File | None = None,
 ) -> Table:
     """Train a small Llama on a text file, and save it in the folder `out`."""
-    from threadpoolctl import threadpool_limits
-
     from smolviz.analysis.train import train_to_folder
 
     _check_choice("start", start, training.Start)
@@ -393,10 +391,9 @@ def train(
         training.TRAINING_SEED.parse(seed),
     )
     _check_destination(csv, file)
-    with threadpool_limits(1):  # The matrices are small, and BLAS's threads would fight ours.
-        table, interrupted = train_to_folder(
-            Path(file), Path(out), recipe, training.STEPS.parse(steps), log
-        )
+    table, interrupted = train_to_folder(
+        Path(file), Path(out), recipe, training.STEPS.parse(steps), log
+    )
     _sent(table, csv)
     if interrupted:
         raise Interrupted(table)

@@ -29,7 +29,7 @@ from smolviz.training.weights import loss_of
 
 _CONTINUED = 40
 _CANDIDATES = 8
-_FIRST_RATE = 0.1
+_FIRST_RATE, _LEAST_KEPT = 0.1, 0.8
 # A few of the matrices, by the end of their names, each with what to call it.
 _SHOWN = {
     "embed_tokens": "embedding table",
@@ -71,12 +71,15 @@ class OneStep(NamedTuple):
 
 def train(trainer: Trainer, steps: int) -> Iterator[Point | None]:
     """It yields after every step, with the losses at each checkpoint and at the end."""
-    if not trainer.state.step:
-        yield trainer.measure()
-    while trainer.state.step < steps:
-        trainer.take_step()
-        step = trainer.state.step
-        yield trainer.measure() if is_checkpoint(step) or step == steps else None
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):  # BLAS's own threads would fight ours, and change the sums.
+        if not trainer.state.step:
+            yield trainer.measure()
+        while trainer.state.step < steps:
+            trainer.take_step()
+            step = trainer.state.step
+            yield trainer.measure() if is_checkpoint(step) or step == steps else None
 
 
 def merges_for(text: str, recipe: Recipe) -> Iterator[Merge]:
@@ -158,7 +161,7 @@ def preview(learner: Learner, weights: Floats, prompt: str) -> Preview:
 
 
 def one_step(learner: Learner, weights: Floats, sentence: str) -> OneStep:
-    """The rate is halved until the step lowers the loss. It is taken on a copy."""
+    """The rate is halved until the step lowers the loss, and no chance by much. It is on a copy."""
     network, window = learner.network, learner.encode(sentence)[None, : WINDOW + 1]
     if window.size < 2:
         raise SmolvizError("A sentence needs two tokens, so that one can be predicted.")
@@ -166,7 +169,8 @@ def one_step(learner: Learner, weights: Floats, sentence: str) -> OneStep:
         before, gradient = network.true_chances(weights, window), network.gradient(weights, window)
         for rate in (_FIRST_RATE / 2**halvings for halvings in range(20)):
             moved = weights - np.float32(rate) * gradient
-            if loss_of(after := network.true_chances(moved, window)) < loss_of(before):
+            after = network.true_chances(moved, window)
+            if loss_of(after) < loss_of(before) and (after >= _LEAST_KEPT * before).all():
                 break
     if not np.isfinite([*before, *after, gradient.sum()]).all():
         raise SmolvizError("This checkpoint's numbers have blown up. Slide back to an earlier one.")

@@ -36,6 +36,7 @@ Colouring = Literal["plain", "surprisal", "entropy"]
 HistoryPage = Literal["steps", "branches"]
 
 FEWEST_BARS = 5
+LAST_STAGE = 3
 MOST_RUN_LENGTH = 1000
 LONGEST_FIELD = 400
 LONGEST_OTHER = 20_000
@@ -88,7 +89,7 @@ class View(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     train_page: TrainPage = "learning"
     train_prompt: Typed = ""  # or else the text's opening words
     sentence: Typed = ""  # for one step, slowly; likewise
-    stage: Annotated[int, Meta(ge=0, le=3)] = 0  # of that step
+    stage: Annotated[int, Meta(ge=0, le=LAST_STAGE)] = 0  # of that step
     compare_with: str = ""
     compare_chat: bool | None = None  # None follows the prompt's own Chat switch.
     find: Typed = ""

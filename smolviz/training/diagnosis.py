@@ -28,6 +28,12 @@ def diagnose(points: Sequence[Point], recipe: Recipe, *, blew_up: bool = False) 
         return Diagnosis(
             "Diverging", "Each step overshoots, so the loss has gone up. Lower the learning rate."
         )
+    if (worst := max(points, key=lambda each: each.loss)).loss > first.loss + 2 * _RISE:
+        return Diagnosis(
+            "Diverged",
+            f"Its steps overshot, and the loss rose to {worst.loss:.1f} at step {worst.step:,}. "
+            "Lower the learning rate.",
+        )
     if last.held_out_loss > best.held_out_loss + _RISE and last.loss < best.loss:
         return Diagnosis(
             "Learning by heart",

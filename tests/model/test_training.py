@@ -107,12 +107,15 @@ def test_one_step_is_plain_gradient_descent_on_a_copy():
     step = one_step(learner, trainer.state.weights, "Alice was very tired")
     assert np.array_equal(before, trainer.state.weights)
     assert step.losses[1] < step.losses[0] == pytest.approx(-np.log(step.before).mean())
+    assert min(np.divide(step.after, step.before)) >= 0.8
     for nudge in step.nudges:
         assert nudge.after == pytest.approx(nudge.before - step.rate * nudge.gradient, abs=1e-6)
 
 
 @pytest.mark.parametrize(
-    "text", [book()[:20_000], "吾輩は猫である。名前はまだ無い。🐈 Ёжик в тумане. " * 60]
+    "text",
+    [book()[:20_000], "吾輩は猫である。名前はまだ無い。🐈 Ёжик в тумане. " * 60],
+    ids=["English", "mixed"],
 )
 def test_the_saved_folder_runs_as_it_was_trained(text, tmp_path):
     (file := tmp_path / "text.txt").write_text(text, "utf-16")
@@ -150,7 +153,7 @@ def test_a_text_of_the_wrong_size_is_refused_with_the_limit(cli, tmp_path, lengt
 
 def test_divergence_is_named_and_leaves_no_nan(cli, tmp_path):
     done = cli("train", BOOK, "--out", tmp_path / "m", "--learning-rate", 10, "--steps", 200)
-    assert "Diverging" in done.err and not re.search(r"\b(nan|inf)\b", done.out.lower())
+    assert "Diverg" in done.err and not re.search(r"\b(nan|inf)\b", done.out.lower())
     tensors = load_file(tmp_path / "m" / "model.safetensors")
     assert all(np.isfinite(each).all() for each in tensors.values())
 

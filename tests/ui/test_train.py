@@ -102,12 +102,12 @@ def test_one_step_slowly(train):
 
 @pytest.mark.parametrize(
     ("example", "name"),
-    [("by heart", "Learning by heart"), ("diverges", "Diverging"), ("forget", "Forgetting")],
+    [("by heart", "Learning by heart"), ("diverges", "Diverg(ing|ed)"), ("forget", "Forgetting")],
 )
 def test_each_trouble_is_named(train, example, name):
     app = train
     pick(app, "See it go wrong", example)
-    assert f"{name}. " in app.texts() and not app.problem
+    assert re.search(rf"{name}\. ", app.texts()) and not app.problem
     assert all(np.isfinite(line.y).all() for line in app.find("Loss while training").lines)
     for page in ("Learning", "One step, slowly"):
         app.click(page)
@@ -163,6 +163,7 @@ def test_a_new_recipe_keeps_the_old_training_until_it_is_deleted(train, data_dir
     app = train
     first = run(app, 10)
     app.enter("Layers", 1)
+    assert "number 1 under Kept" in app.problem
     app.click("Start")
     assert app.bench.train.current.learner.network.size < first.learner.network.size
     pick(app, "Kept", "1: Alice in Wonderland, step 10 (2 layers")
@@ -180,3 +181,14 @@ def test_a_damaged_training_is_named_and_left_alone(train, launch, data_dir):
     app.tab("Train")
     assert "Training 1 is damaged" in app.problem
     assert run(app, 10).number == 2 and path.read_bytes() == b"torn"
+
+
+def test_a_clicker_moves_through_the_training_and_leaves_the_text_alone(train):
+    app = train
+    run(app, 20)
+    app.press("PgUp")
+    assert "Step 10 of 20" in app.texts()
+    app.click("One step, slowly")
+    app.press("PgDown", times=2)
+    app.press("Space")
+    assert "moves against its gradient" in app.texts() and not app.generated

@@ -163,11 +163,15 @@ class Commands:
     def _generate(self) -> list[Entry]:
         session, player, walk = self._bench.session, self._bench.player, self._bench.walk
 
+        def in_train() -> bool:
+            """The text is out of sight there, so nothing may change it."""
+            return session.view.tab == "train"
+
         def can_step() -> object:
-            return player.can_step
+            return player.can_step and not in_train()
 
         def has_steps() -> object:
-            return session.history.steps
+            return session.history.steps and not in_train()
 
         step_keys = "Right", "PgDown", "Ctrl+Return", "Ctrl+Enter"
         return [
@@ -175,20 +179,25 @@ class Commands:
                 "step",
                 "&Step",
                 "Draw one token and add it to the text.",
-                walk.step,
+                lambda: self._bench.looks.move(1) if in_train() else walk.step(),
                 step_keys,
-                can_step,
+                lambda: can_step() or in_train(),
             ),
             Command(
-                "play", "&Play or pause", "Keep stepping.", player.toggle, ("Space",), can_step
+                "play",
+                "&Play or pause",
+                "Keep stepping.",
+                player.toggle,
+                ("Space",),
+                lambda: can_step() or player.playing,
             ),
             Command(
                 "back",
                 "&Back",
                 "Go back one token.",
-                walk.back,
+                lambda: self._bench.looks.move(-1) if in_train() else walk.back(),
                 ("Left", "PgUp"),
-                lambda: has_steps() or player.waiting or walk.number > 1,
+                lambda: has_steps() or player.waiting or walk.number > 1 or in_train(),
             ),
             Command(
                 "reroll",

@@ -74,6 +74,8 @@ class Train:
 
     def paste(self, text: str) -> None:
         with self._session.notices.attempt(_SUBJECT):
+            if not text:
+                raise SmolvizError("The clipboard has no text. Copy some, and then paste it here.")
             check_text(text, "The clipboard's text")
             self._use_own("Pasted text", Decoded(text.replace("\r\n", "\n"), "", ""))
 
@@ -92,12 +94,19 @@ class Train:
             steps, recipe = values.pop("steps", now.steps), structs.replace(now.recipe, **values)
             is_same = recipe == now.recipe or not now.learner
             self._show(replace(now if is_same else now.afresh(), recipe=recipe, steps=steps))
-            if is_same and now.number:
+            if not is_same:
+                self._say_kept(now)
+            elif now.number:
                 self._disk.run(_SUBJECT, partial(store.save, self.current))
 
     def reset(self) -> None:
-        if self.current:
-            self._show(self.current.afresh())
+        if now := self.current:
+            self._show(now.afresh())
+            self._say_kept(now)
+
+    def _say_kept(self, training: Training) -> None:
+        text = f"This is a new training. The last one is number {training.number} under Kept."
+        self._session.notices.replace(_SUBJECT, text * bool(training.number), "caveat")
 
     def open(self, number: int) -> None:
         self._stop_all()

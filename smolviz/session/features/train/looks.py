@@ -10,6 +10,7 @@ from smolviz.session.features.train.feature import Train
 from smolviz.session.features.train.training import Checkpoint
 from smolviz.session.session import Session
 from smolviz.session.threads.inquiry import Inquiry
+from smolviz.session.view import LAST_STAGE
 from smolviz.training.learner import Learner
 
 
@@ -46,7 +47,15 @@ class Looks:
 
     @property
     def sentence(self) -> str:
-        return self._session.view.sentence or self._opening(40)
+        return self._session.view.sentence or self._opening(20)
+
+    def move(self, by: int) -> None:
+        """What Step and Back do in this tab: the next stage, or the next checkpoint."""
+        view, training, shown = self._session.view, self._train.current, self._train.shown
+        if view.train_page == "step":
+            self._session.change_view(stage=min(max(view.stage + by, 0), LAST_STAGE))
+        elif training and shown:
+            self._train.look_at(max(0, training.checkpoints.index(shown) + by))
 
     def _opening(self, length: int) -> str:
         return opening_words(self._train.current.text, length) if self._train.current else ""

@@ -58,6 +58,7 @@ class ControlsPanel(Panel):
             field.setFixedWidth(theme.px(76))
             lines.append(row(theme, label(name, "small"), None, field))
         self._go = Button("Start", "Train until the last step, or pause.", self._toggle, "primary")
+        self._go.setFixedWidth(theme.px(96))
         tip = "Go back to before the first step. This training is kept."
         self._reset = Button("Start over", tip, train.reset)
         trouble = Button(
@@ -70,7 +71,7 @@ class ControlsPanel(Panel):
         self._kept.setMenu(kept := QMenu(self._kept))
         kept.aboutToShow.connect(partial(self._list_kept, kept))
         buttons, more = (
-            row(theme, (self._go, 1), self._reset, gap=6),
+            row(theme, self._go, (self._reset, 1), gap=6),
             row(theme, trouble, None, self._kept, gap=0),
         )
         parts = (
@@ -118,8 +119,10 @@ class ControlsPanel(Panel):
 
     def _ask_to_delete(self, number: int) -> None:
         text = (
+            f"{self.bench.train.titles.get(number, '')}\n\n"
             "Its text, its checkpoints and the models that were used from it will be deleted. "
-            "Sessions made with those can then be read, but not continued."
+            "Sessions made with those can then be read, but not continued. To keep a model, use "
+            "Save first."
         )
         answers = {"Delete it": partial(self.bench.train.delete, number)}
         Question(self.theme, self.window(), f"Delete training {number}?", text, answers).open()

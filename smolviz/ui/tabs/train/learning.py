@@ -1,5 +1,6 @@
 """The loss as it falls, the next token's chances, and what each checkpoint writes."""
 
+import re
 from functools import partial
 
 import numpy as np
@@ -149,7 +150,7 @@ class LearningPanel(TrainingPanel):
 
 
 def _fitted(draw: Drawing, text: str, room: float) -> str:
-    """It would go on anyway, so it is simply cut."""
+    """It would go on anyway, so it is simply cut, but not inside a byte's name."""
     while text and (width := draw.width(text, 13)) > room:
         text = text[: min(len(text) - 1, int(len(text) * room / width))]
-    return text
+    return re.sub("⟨[^⟩]*$", "", text)

@@ -35,7 +35,7 @@ def _sentences(step: OneStep, stage: int) -> tuple[str, str]:
         ),
         (
             f"Every weight moves against its gradient: new = old − {step.rate:g} × gradient. "
-            "The real training does this with Adam, which gives each weight a pace of its own.",
+            "This rate is chosen to make one step visible. The real training uses Adam, and yours.",
             f"Every weight moves against its gradient: new = old − {step.rate:g} × gradient.",
         ),
         (

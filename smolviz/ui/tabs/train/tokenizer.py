@@ -20,7 +20,7 @@ def _rule(number: int, merge: Merge) -> str:
 
 
 class TokenizerPanel(TrainingPanel):
-    """The text's first words as they are cut so far, over every new token."""
+    """Some of the text's words as they are cut so far, over every new token."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
@@ -51,7 +51,7 @@ class TokenizerPanel(TrainingPanel):
         labels = [label_of(each) for each in cut(opening_words(now.text, 50), now.merges)]
         draw.note(
             title,
-            f"The text's first words, as {counted(len(labels), 'token')}",
+            f"Words from the text, as {counted(len(labels), 'token')}",
             colour=draw.theme.ink,
             size=12.5,
         )
