@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
@@ -11,6 +11,7 @@ from smolviz.analysis.batch import generate_batch
 from smolviz.analysis.csv_output import check_destination, send_table
 from smolviz.analysis.find import one_token
 from smolviz.analysis.generate import full_notice, stop_reason
+from smolviz.analysis.given import File, Given, Messages
 from smolviz.analysis.inside.attention import AttentionTable, attention_table
 from smolviz.analysis.inside.lens import lens
 from smolviz.analysis.inside.tracer import Tracer
@@ -37,13 +38,11 @@ from smolviz.sampling.prediction import MOST_CANDIDATES
 from smolviz.sampling.records import shortlist
 from smolviz.sampling.settings import Settings, parse_off, parse_settings
 from smolviz.sampling.tally import MOST_PICKS, sorted_rolls, tally
-from smolviz.text import read_prompt
 from smolviz.training import options as training
 
 if TYPE_CHECKING:
     from smolviz.model.model import Model
 
-type File = str | os.PathLike[str]
 type Off = str | Sequence[str] | None
 Method = Literal["words", "parts", "removal", "swap"]
 
@@ -85,6 +84,9 @@ class LanguageModel:
         layout: Layout = "tokens",
         top: int = TOP.default,
         chat: bool = False,
+        system: str | None = None,
+        messages: Messages = None,
+        prefill: str | None = None,
         prompt_file: File | None = None,
         csv: File | None = None,
         **settings: object,
@@ -94,10 +96,12 @@ class LanguageModel:
         `settings` are `temperature`, `seed`, `order`, `off`, and filters such as `top_k`.
         """
         steps, top = STEPS.parse(steps), TOP.parse(top)
-        chosen = parse_settings(settings, LanguageModel.sample.__kwdefaults__ or ())
+        chosen = self._settings(settings, LanguageModel.sample.__kwdefaults__ or ())
         _check_choice("layout", layout, Layout)
-        planned = plan(chosen, [chosen.temperature] * RUNS.parse(runs))
-        text = self._prepare(prompt, prompt_file, chat, csv, chosen.off)
+        planned = plan([(chosen, RUNS.parse(runs))])
+        text = self._prepare(
+            Given(prompt, prompt_file, chat, system, messages, prefill), csv, chosen.off
+        )
         log.info(self._caption(chosen))
         try:
             self._fill(planned, text, steps, keep=top if layout == "candidates" else 1)
@@ -106,8 +110,11 @@ class LanguageModel:
                 raise Interrupted(self._table_of(planned, text, layout, top)) from None
             raise
         for index, run in enumerate(planned):
-            why = stop_reason if run.picks else full_notice
-            reason = why(self._model, (*text.tokens, *run.tokens))
+            reason = full_notice(self._model, text.tokens)
+            if run.picks:
+                reason = stop_reason(
+                    self._model, (*text.tokens, *run.tokens), chosen, len(run.picks)
+                )
             if reason and len(run.picks) < steps:
                 log.warning(f"{f'Run {index} stopped' if planned[1:] else 'Stopped'}: {reason}.")
         return _sent(self._table_of(planned, text, layout, top), csv)
@@ -119,14 +126,19 @@ class LanguageModel:
         count: int = COUNT.default,
         top: int = TOP.default,
         chat: bool = False,
+        system: str | None = None,
+        messages: Messages = None,
+        prefill: str | None = None,
         prompt_file: File | None = None,
         csv: File | None = None,
         **settings: object,
     ) -> Table:
         """Draw the next token many times, and count what comes up. `settings` as for `sample`."""
         count, top = COUNT.parse(count), TOP.parse(top)
-        chosen = parse_settings(settings, LanguageModel.picks.__kwdefaults__ or ())
-        text = self._prepare(prompt, prompt_file, chat, csv, chosen.off)
+        chosen = self._settings(settings, LanguageModel.picks.__kwdefaults__ or ())
+        text = self._prepare(
+            Given(prompt, prompt_file, chat, system, messages, prefill), csv, chosen.off
+        )
         log.info(self._caption(chosen))
         tallies = tally(self._distribution(text, chosen), sorted_rolls(chosen.seed, count), top)
         table = picks_table(text.model.vocabulary, tallies, text.off)
@@ -140,11 +152,17 @@ class LanguageModel:
         top: int = TOP_BY_LAYER.default,
         off: Off = None,
         chat: bool = False,
+        system: str | None = None,
+        messages: Messages = None,
+        prefill: str | None = None,
         prompt_file: File | None = None,
         csv: File | None = None,
     ) -> Table:
         """What the model would predict after each layer. Layer 0 is the embedding."""
-        top, text = TOP_BY_LAYER.parse(top), self._prepare(prompt, prompt_file, chat, csv, off)
+        top, text = (
+            TOP_BY_LAYER.parse(top),
+            self._prepare(Given(prompt, prompt_file, chat, system, messages, prefill), csv, off),
+        )
         (found,) = results(lens(Tracer(self._for(text).model.engine), text.tokens))
         table = layers_table(text.model.vocabulary, found.layers, top, text.off)
         table.caption = self._title(text)
@@ -158,11 +176,14 @@ class LanguageModel:
         head: int | None = None,
         off: Off = None,
         chat: bool = False,
+        system: str | None = None,
+        messages: Messages = None,
+        prefill: str | None = None,
         prompt_file: File | None = None,
         csv: File | None = None,
     ) -> AttentionTable:
         """How much each token reads of each one so far. Layers and heads count from 1."""
-        text = self._prepare(prompt, prompt_file, chat, csv, off)
+        text = self._prepare(Given(prompt, prompt_file, chat, system, messages, prefill), csv, off)
         engine = require_inspectable(self._for(text).model.engine)
         layers = _one_or_all("layer", layer, engine.shape.layers)
         heads = _one_or_all("head", head, engine.shape.heads)
@@ -181,6 +202,9 @@ class LanguageModel:
         other: str | None = None,
         off: Off = None,
         chat: bool = False,
+        system: str | None = None,
+        messages: Messages = None,
+        prefill: str | None = None,
         prompt_file: File | None = None,
         csv: File | None = None,
     ) -> Table:
@@ -188,7 +212,10 @@ class LanguageModel:
         _check_choice("by", by, Method)
         if (by == "swap") != (other is not None):
             raise SmolvizError("A swap needs the other prompt, and no other experiment takes one.")
-        text, tokenizer = self._prepare(prompt, prompt_file, chat, csv, off), self._model.tokenizer
+        text, tokenizer = (
+            self._prepare(Given(prompt, prompt_file, chat, system, messages, prefill), csv, off),
+            self._model.tokenizer,
+        )
         named = {"token": token} | ({} if against is None else {"against": against})
         tokens = tuple(one_token(tokenizer, str(typed), name) for name, typed in named.items())
         if len(set(tokens)) < len(tokens):
@@ -205,7 +232,9 @@ class LanguageModel:
                 by,
                 text,
                 tokens,
-                self._model.encode(str(other), chat).tokens if by == "swap" else (),
+                self._model.encode(str(other), text.chat, text.conversation).tokens
+                if by == "swap"
+                else (),
             )
         (cached,) = results(predictor.predicting(text.tokens))
         spaced, logits = tokenizer.token_for(f" {token}"), cached.prediction.logits
@@ -250,32 +279,37 @@ class LanguageModel:
     def _title(self, prompt: Prompt) -> str:
         return " with ".join([self._model.title, *switched_off(prompt.off)])
 
-    def _prepare(
-        self, text: str | None, file: File | None, chat: bool, csv: File | None, off: Off
-    ) -> Prompt:
+    def _settings(self, given: Mapping[str, object], others: Iterable[str]) -> Settings:
+        settings, size = parse_settings(given, others), self._model.tokenizer.size
+        if (highest := max(settings.bias, default=0)) >= size:
+            raise SmolvizError(
+                f"The logit bias names token {highest}, and the ids of {self._model.title} end at "
+                f"{size - 1}."
+            )
+        return settings
+
+    def _prepare(self, given: Given, csv: File | None, off: Off) -> Prompt:
         model = self._predictor.without(off := parse_off(off)).model
-        _check_destination(csv, file)
-        if file is not None and text is None:
-            text = prompt_from(Path(file))
-        elif file is not None or text is None:
-            raise SmolvizError("Give one prompt: either a string or a prompt_file.")
-        elif not isinstance(text, str):
-            raise SmolvizError(f"The prompt must be a string, not a {type(text).__name__}.")
+        _check_destination(csv, given.file)
+        text, chat, conversation = given.read(log.warning)
         if chat and not model.chat:
-            raise SmolvizError(f"{model.title} has no chat template. Leave out the chat option.")
-        tokens, hint = model.encode(text, chat)
+            raise SmolvizError(
+                f"{model.title} has no chat template. Leave out the chat options, or choose a "
+                "chat model."
+            )
+        tokens, hint = model.encode(text, chat, conversation)
         if model.engine.approximate:
             log.warning(f"{model.name} has reduced precision, so its numbers are approximate.")
         if hint:
             log.warning(hint)
-        return Prompt(ModelRecord.of(model), text, chat, tokens, off=off)
+        return Prompt(ModelRecord.of(model), text, chat, tokens, off=off, conversation=conversation)
 
     def _caption(self, settings: Settings) -> str:
         return f"{self._model.title}, {settings.describe()}"
 
     def _distribution(self, prompt: Prompt, settings: Settings) -> Distribution:
         (cached,) = results(self._for(prompt).predicting(prompt.tokens))
-        return distribution_of(cached, settings)
+        return distribution_of(cached, settings, 0)
 
     def _fill(self, runs: Sequence[Run], prompt: Prompt, steps: int, keep: int) -> None:
         most = min(steps, self._model.engine.context_limit - len(prompt.tokens)) * len(runs)
@@ -337,36 +371,6 @@ def export(
     return _sent(saved_texts(Path(file), layout, TOP_SAVED.parse(top), runs, log.warning), csv)
 
 
-def prompt_from(path: Path) -> str:
-    text, _, caveat = read_prompt(path)
-    if caveat:
-        log.warning(caveat)
-    return text
-
-
-def _one_or_all(name: str, number: int | None, count: int) -> range:
-    if number is None:
-        return range(count)
-    chosen = Option(name, 1, (1, count), "").parse(number)
-    return range(chosen - 1, chosen)
-
-
-def _check_choice(name: str, value: object, choices: object) -> None:
-    if value not in get_args(choices):
-        raise SmolvizError(f"{name} must be {' or '.join(get_args(choices))}, not “{value}”.")
-
-
-def _check_destination(csv: File | None, source: File | None) -> None:
-    if csv:
-        check_destination(os.fspath(csv), Path(source) if source else None)
-
-
-def _sent[AnyTable: Table](table: AnyTable, csv: File | None) -> AnyTable:
-    if csv:
-        send_table(table, os.fspath(csv))
-    return table
-
-
 def train(
     file: File,
     *,
@@ -397,4 +401,27 @@ def train(
     _sent(table, csv)
     if interrupted:
         raise Interrupted(table)
+    return table
+
+
+def _one_or_all(name: str, number: int | None, count: int) -> range:
+    if number is None:
+        return range(count)
+    chosen = Option(name, 1, (1, count), "").parse(number)
+    return range(chosen - 1, chosen)
+
+
+def _check_choice(name: str, value: object, choices: object) -> None:
+    if value not in get_args(choices):
+        raise SmolvizError(f"{name} must be {' or '.join(get_args(choices))}, not “{value}”.")
+
+
+def _check_destination(csv: File | None, source: File | None) -> None:
+    if csv:
+        check_destination(os.fspath(csv), Path(source) if source else None)
+
+
+def _sent[AnyTable: Table](table: AnyTable, csv: File | None) -> AnyTable:
+    if csv:
+        send_table(table, os.fspath(csv))
     return table

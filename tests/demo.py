@@ -49,6 +49,16 @@ def record(app, folder):
     app.click("Start")
     app.window.grab().save(str(IMAGES / "train.png"))
     frame(220)
+    app.session.switch_model("HuggingFaceTB/SmolLM2-135M-Instruct")
+    app.tab("Next token")
+    app.paste("What is the capital of France?")
+    app.bench.player.force_text("The capital of France is Paris.")
+    app.bench.samplers.use_preset("llama.cpp")
+    app.session.change_settings(repetition_penalty=1.3)
+    app.window.resize(1280, 760)
+    app.settle()
+    app.click("Chain")
+    app.window.grab().save(str(IMAGES / "chain.png"))
     subprocess.run(["convert", *frames, "-layers", "Optimize", IMAGES / "demo.gif"], check=True)
 
 

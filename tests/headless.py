@@ -2,6 +2,8 @@
 
 import queue
 
+from msgspec.structs import replace
+
 from smolviz.session.workbench import Workbench
 
 
@@ -42,3 +44,8 @@ class Headless:
         self.bench.disk.close()
         for document in self.documents._open:
             document.journal.release()
+
+
+def start_runs(bench, temperatures, each, length):
+    groups = [replace(bench.session.settings, temperature=value) for value in temperatures]
+    bench.runs.start(groups, each, length)

@@ -270,7 +270,13 @@ class Monkey:
             assert [bar.reference for bar in bars] == pytest.approx(
                 fresh.probabilities(tokens), abs=1e-3
             )
-            now = Distribution(session.next.cached.prediction, history.context, session.settings)
+            now = Distribution(
+                session.next.cached.prediction,
+                history.context,
+                session.settings,
+                len(history.steps),
+                lambda token: session.vocabulary.piece(token).data,
+            )
             assert [bar.share for bar in bars] == now.probabilities[tokens].tolist()
             self.checked_charts += 1
 

@@ -159,7 +159,7 @@ from smolviz.sampling.filters import FILTERS, Filter
 FILTERS.append(Filter(
     key="skip_top", name="skip-top", help="Cut the best.", default=0, limits=(0, 9), stops=[1, 2],
     apply=lambda tokens, count: ~tokens.best(count),
-    transformers=("skip", "Skip"), llama_cpp=("skip", "--skip {{value}}"),
+    spelled={{"llama.cpp": "skip"}}, sampler="skip",
 ))
 from pathlib import Path
 from PySide6.QtWidgets import QApplication
@@ -169,6 +169,7 @@ from tests.driver import Driver
 qt = QApplication(["smolviz", "-platform", "offscreen"])
 app, file = Driver(model="toy", prompt="Alice"), {str(tmp_path / "t.smolviz")!r}
 first, second = list(app.bars())[:2]
+app.menu("Skip-top")
 app.find("Skip-top").setValue(1)
 app.settle()
 assert next(iter(app.bars())) == second and "skip-top keeps" in app.texts()
@@ -179,7 +180,7 @@ app.bench.documents.save(Path(file), replace=True)
 app.settle()
 app.close()
 table = smolviz.export(file)
-assert table.columns[-2:] == ["off", "skip_top"] and table[-1]["skip_top"] == 1
+assert table.columns[-1] == "skip_top" and table[-1]["skip_top"] == 1
 assert smolviz.load("toy").picks("Alice", skip_top=1)[0]["token"] == second
 assert main(["sample", "Alice", "--model", "toy", "--skip-top", "2"]) == 0
 """

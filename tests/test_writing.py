@@ -13,7 +13,7 @@ from functools import partial
 import pytest
 
 from tests.expected import CAPITAL, FIXTURES
-from tests.headless import Headless
+from tests.headless import Headless, start_runs
 from tests.test_cli import table
 
 SAMPLE = "sample", "Alice", "--model", "toy", "--seed", "1", "--steps", "3"
@@ -145,7 +145,7 @@ def test_export_needs_no_model(cli, empty_cache, name):
 def test_export_gives_what_sample_gives(cli, tmp_path, layout):
     app = Headless(model="toy", prompt="Alice")
     app.session.change_settings(seed=1)
-    app.bench.runs.start([0.8], 2, 3)
+    start_runs(app.bench, [0.8], 2, 3)
     app.step(3)
     app.documents.save(path := tmp_path / "s.smolviz", replace=True)
     app.quit()

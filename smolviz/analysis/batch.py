@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,9 +16,6 @@ from smolviz.sampling.draw import draw
 from smolviz.sampling.prediction import MOST_CANDIDATES, Floats, Prediction
 from smolviz.sampling.records import Pick
 from smolviz.sampling.settings import Settings
-
-if TYPE_CHECKING:
-    from smolviz.model.model import Model
 
 type Round = dict[int, Pick]  # one new pick for each run that is still going
 type _Chances = dict[int, Distribution]
@@ -41,9 +37,21 @@ def generate_batch(
     if full_notice(model, context) or not numbers:
         return
 
+    def generated(text: Context) -> int:
+        return numbers.start + len(text) - len(context)
+
     def weigh(text: Context, writers: list[int], logits: Floats) -> _Chances:
-        cached = CachedPrediction(text, Prediction(logits))
-        return {run: distribution_of(cached, runs[run]) for run in writers}
+        cached = CachedPrediction(text, Prediction(logits), model.tokenizer)
+        return {run: distribution_of(cached, runs[run], generated(text)) for run in writers}
+
+    def lengthen(texts: _Texts, picks: Round) -> _Texts:
+        longer: _Texts = {}
+        for text, writers in texts.items():
+            for run in writers:
+                grown = (*text, picks[run].token)
+                if not stop_reason(model, grown, runs[run], generated(grown)):
+                    longer.setdefault(grown, []).append(run)
+        return longer
 
     # Each run may need its own copy of the cache, so with a long text they go in groups.
     size = engine.most_rows(len(context) + len(numbers))
@@ -60,19 +68,11 @@ def generate_batch(
         for number in numbers:
             rows = zip(texts, texts.values(), logits, strict=True)
             chances = _on_all_cores([partial(weigh, *row) for row in rows])
-            yield (picks := {run: draw(each, number, keep) for run, each in chances.items()})
-            texts = _lengthen(model, texts, picks)
+            yield (picks := {run: draw(each, keep) for run, each in chances.items()})
+            texts = lengthen(texts, picks)
             if not texts or number == numbers[-1]:
                 break
             logits = next_logits(list(texts))
-
-
-def _lengthen(model: Model, texts: _Texts, picks: Round) -> _Texts:
-    longer: _Texts = {}
-    for text, writers in texts.items():
-        for run in writers:
-            longer.setdefault((*text, picks[run].token), []).append(run)
-    return {text: writers for text, writers in longer.items() if not stop_reason(model, text)}
 
 
 def _on_all_cores(jobs: list[Callable[[], _Chances]]) -> _Chances:

@@ -10,6 +10,7 @@ from smolviz.sampling.draw import draw
 from smolviz.sampling.prediction import MOST_CANDIDATES
 from smolviz.sampling.records import Pick
 from smolviz.sampling.settings import Settings
+from smolviz.text import quoted_end
 
 if TYPE_CHECKING:
     from smolviz.model.model import Model
@@ -27,10 +28,10 @@ def generate(
         return
     for number in numbers:
         cached = yield from predictor.predict(context)
-        pick = draw(distribution_of(cached, settings), number, keep)
+        pick = draw(distribution_of(cached, settings, number), keep)
         yield pick
         context += (pick.token,)
-        if stop_reason(predictor.model, context):
+        if stop_reason(predictor.model, context, settings, number + 1):
             return
 
 
@@ -42,8 +43,21 @@ def full_notice(model: Model, context: Context) -> str:
     )
 
 
-def stop_reason(model: Model, context: Context) -> str:
+def stop_reason(model: Model, context: Context, settings: Settings, generated: int) -> str:
     """Why generation ends, if it does, when the last of these tokens has just been picked."""
+    return own_stop(model, context, settings, generated) or full_notice(model, context)
+
+
+def own_stop(model: Model, context: Context, settings: Settings, generated: int) -> str:
+    """A stop string counts if it is all in the generated text, and ends in the last token."""
     if context[-1] in model.end_tokens:
         return "the model wrote its end token"
-    return full_notice(model, context)
+    for stop in settings.stop if generated else ():
+        wanted = stop.encode()
+        *before, last = (
+            model.tokenizer.piece(token).data for token in context[-min(generated, len(wanted)) :]
+        )
+        earlier = b"".join(before)
+        if wanted in earlier[max(0, len(earlier) - len(wanted) + 1) :] + last:
+            return f"the model wrote the stop string {quoted_end(stop)}"
+    return ""

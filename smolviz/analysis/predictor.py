@@ -10,6 +10,7 @@ from smolviz.errors import SmolvizError
 from smolviz.model.engines.engine import Context
 from smolviz.model.engines.inspection import require_inspectable
 from smolviz.model.progress import Progress
+from smolviz.model.text.vocabulary import Vocabulary
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.parts import parse_parts
 from smolviz.sampling.prediction import Prediction
@@ -27,13 +28,17 @@ class CachedPrediction:
 
     context: Context
     prediction: Prediction
+    vocabulary: Vocabulary
     computed: int = 1
 
 
 @lru_cache(maxsize=8)
-def distribution_of(cached: CachedPrediction, settings: Settings) -> Distribution:
-    """Shared by both threads, so a distribution that the worker guessed at is ready to draw."""
-    return Distribution(cached.prediction, cached.context, settings)
+def distribution_of(cached: CachedPrediction, settings: Settings, number: int) -> Distribution:
+    """For generated token `number`. Both threads share these, so the worker's guess is ready."""
+    piece = cached.vocabulary.piece
+    return Distribution(
+        cached.prediction, cached.context, settings, number, lambda token: piece(token).data
+    )
 
 
 class Predictor:
@@ -71,7 +76,9 @@ class Predictor:
         yield from engine.read(context)
         prediction = Prediction(engine.logits(context)[0])
         computed = min(engine.positions_computed - before, len(context))
-        cached = self._recent[context] = CachedPrediction(context, prediction, computed)
+        cached = self._recent[context] = CachedPrediction(
+            context, prediction, self.model.tokenizer, computed
+        )
         if len(self._recent) > _REMEMBERED:
             del self._recent[next(iter(self._recent))]
         return cached

@@ -1,5 +1,6 @@
 """The columns and rows of each table. docs/formats.md describes them."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Literal, cast
@@ -63,6 +64,9 @@ def _tokens(runs: Iterable[Transcript]) -> Iterator[Row]:
 
 def _made_with(settings: Settings | None, model: str, off: str) -> Row:
     own = {"model": model, "off": off or None}
+    if settings:
+        own["logit_bias"] = settings.logit_bias or None
+        own["stop"] = json.dumps(settings.stop, ensure_ascii=False) if settings.stop else None
     return [own[key] if key in own else getattr(settings, key, None) for key in _AFTER_ROLL]
 
 

@@ -156,7 +156,7 @@ def preview(learner: Learner, weights: Floats, prompt: str) -> Preview:
             top = prediction.top(_CANDIDATES)
             labels = map(learner.vocabulary.label, top.tolist())
             candidates = list(zip(labels, prediction.probabilities(top).tolist(), strict=True))
-        tokens.append(draw(Distribution(prediction, tokens, settings), number, keep=1).token)
+        tokens.append(draw(Distribution(prediction, tokens, settings, number), keep=1).token)
     return Preview(learner.vocabulary.text(tokens[length:]), candidates)
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from smolviz.model.engines.engine import Context
 from smolviz.model.progress import Progress
+from smolviz.model.text.conversation import NO_CONVERSATION, Conversation
 from smolviz.model.text.vocabulary import Vocabulary
 from smolviz.sampling.prediction import TokenScore
 from smolviz.sampling.records import Pick
@@ -46,6 +47,7 @@ class Prompt:
     scores: list[TokenScore] = field(default_factory=list)  # from the second token, as scored
     contradicted: bool = False  # Its file was edited, and the tokens spell another text.
     off: str = ""  # the parts that were off for its scores; a session's prompts have none
+    conversation: Conversation = NO_CONVERSATION  # It is kept, but not read, while chat is off.
 
     def add(self, item: Progress | Scored) -> None:
         """Take a result of `score`."""
@@ -74,6 +76,10 @@ class Transcript(NamedTuple):
 
     def text(self) -> str:
         return self.opening() + self.prompt.model.vocabulary.text(pick.token for pick in self.picks)
+
+    def ending(self) -> str:
+        """What to know it by. Every chat's prompt ends in the same words of its template."""
+        return self.prompt.text if self.prompt.chat and not self.picks else self.text()
 
     def opening(self) -> str:
         prompt = self.prompt

@@ -9,11 +9,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn, get_args
 
+import msgspec
+
 from smolviz import api
 from smolviz.analysis.csv_output import check_destination
+from smolviz.analysis.given import Given
 from smolviz.analysis.tables import Layout
 from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.parsing import Option
+from smolviz.sampling.bias import bias_from
 from smolviz.sampling.filters import Filter
 from smolviz.sampling.settings import NUMBERS, ORDERS, SEED, parse_off
 
@@ -30,25 +34,34 @@ class Parser(ArgumentParser):
         for option in options:
             flag, is_seed = "--" + option.key.replace("_", "-"), option is SEED
             default = "random" if is_seed else f"{option.default:g}"
+            is_off = isinstance(option, Filter) and option.default not in option.stops
             self.add_argument(
                 flag,
                 type=partial(option.parse, name=flag),  # argparse lets its SmolvizError through.
                 default=None if is_seed else option.default,
-                help=f"{option.help} Default: {default}{', off' * isinstance(option, Filter)}",
+                help=f"{option.help} Default: {default}{', off' * is_off}",
             )
 
     def add_prompt(self) -> None:
         source = self.add_mutually_exclusive_group(required=True)
         source.add_argument("prompt", nargs="?", metavar="PROMPT", help="The text to start from.")
         source.add_argument("--prompt-file", metavar="FILE", type=Path, help="Read it from a file.")
+        about = "A chat, as an OpenAI-style JSON list. A last reply in it is continued."
+        source.add_argument("--messages", metavar="FILE", type=Path, help=about)
         self.add_argument("--model", default=DEFAULT_MODEL, help=MODEL_HELP)
         self.add_argument("--chat", action="store_true", help="Use the model's chat template.")
+        self.add_argument("--system", metavar="TEXT", help="The chat's system message.")
+        self.add_argument("--prefill", metavar="TEXT", help="Begin the chat's reply with this.")
         about = "Switch off a head (24.5 is layer 24, head 5) or a feed-forward (3.ff). Repeatable."
         self.add_argument("--off", metavar="PART", action="append", help=about)
 
     def add_settings(self) -> None:
         self.add_numbers(*NUMBERS)
-        about = "llama.cpp applies the temperature after the filters, and transformers before."
+        about = "Add to one token's score. -inf bans it. Repeatable."
+        self.add_argument("--logit-bias", metavar="ID=VALUE", action="append", help=about)
+        about = "Stop once the model has written this. Repeatable."
+        self.add_argument("--stop", metavar="TEXT", action="append", help=about)
+        about = "Whose order the filters go in. llama.cpp applies the temperature last."
         self.add_argument("--order", choices=ORDERS, default=ORDERS[0], help=about)
 
     def add_layout(self) -> None:
@@ -59,12 +72,17 @@ class Parser(ArgumentParser):
 def prepare(arguments: Namespace) -> tuple[api.LanguageModel, dict[str, Any]]:
     """The model, and its method's keywords. A bad file is refused before any download."""
     keywords = dict(vars(arguments))
-    name, file = keywords.pop("model"), keywords.pop("prompt_file")
-    if file:
-        keywords["prompt"] = api.prompt_from(file)
+    given = Given(*(keywords[key] for key in Given._fields))
+    text, chat, around = given.read(api.log.warning)
     parse_off(arguments.off)
-    check_destination(arguments.csv or None, file)
-    return api.load(name), keywords
+    bias_from(keywords.get("logit_bias"))
+    check_destination(arguments.csv or None, Path(given.file) if given.file else None)
+    # A pipe can be read only once.
+    keywords |= {"prompt": text, "prompt_file": None}
+    if chat:
+        listed = msgspec.to_builtins(around.messages(text))
+        keywords |= {"prompt": None, "messages": listed, "system": None, "prefill": around.prefill}
+    return api.load(keywords.pop("model")), keywords
 
 
 @contextmanager

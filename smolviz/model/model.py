@@ -10,8 +10,9 @@ from smolviz.model.files.catalog import title_of
 from smolviz.model.files.revision import Revision
 from smolviz.model.files.source import Source
 from smolviz.model.files.stamps import have_changed
+from smolviz.model.text.conversation import NO_CONVERSATION, Conversation
 from smolviz.model.text.tokenizer import Tokenizer
-from smolviz.text import check_length, whole_characters
+from smolviz.text import check_length, quoted_end, whole_characters
 
 if TYPE_CHECKING:
     from smolviz.model.text.chat import ChatTemplate
@@ -43,7 +44,8 @@ class Model:
         self.tokenizer = tokenizer
         self.engine = engine
         tokenizer.size = engine.vocabulary_size  # Some models score more ids than have a text.
-        configs = [config, read_config(source.folder / "generation_config.json")]
+        self.generation_config = read_config(source.folder / "generation_config.json")
+        configs = [config, self.generation_config]
         self.end_tokens = frozenset(self._tokens_named("eos_token", configs))
         self._start_tokens = [*self._tokens_named("bos_token", configs), *sorted(self.end_tokens)]
         self.chat = self._read_chat_template()
@@ -62,16 +64,23 @@ class Model:
             return ""
         return self.tokenizer.typed_text(tokens)
 
-    def encode(self, text: str, chat: bool = False, continuation: str = "") -> Encoded:
+    def encode(
+        self,
+        text: str,
+        chat: bool = False,
+        conversation: Conversation = NO_CONVERSATION,
+        continuation: str = "",
+    ) -> Encoded:
         """The prompt's tokens. It is never cut or tidied: one that cannot be run is refused."""
         limit = self.engine.context_limit
-        check_length(len(text), limit)
-        whole = whole_characters(text)
-        template = self.chat if chat else None
+        template, wrapped = self.chat if chat else None, whole_characters(text)
+        check_length(len(text) + conversation.length * bool(template), limit)
         if template:
-            self.tokenizer.check_message(whole)
+            messages = conversation.messages(wrapped)
+            text = "\n".join([conversation.prefill, *(each.content for each in messages)])
+            self.tokenizer.check_message(text)
+            wrapped = template.wrap(messages, conversation.prefill)
         # A template writes its own start token.
-        wrapped = template.wrap(whole) if template else whole
         tokens = self.tokenizer.encode(wrapped + continuation, add_start=template is None)
         if len(tokens) > limit:
             raise SmolvizError(
@@ -84,6 +93,21 @@ class Model:
             raise SmolvizError(f"{self.title} has no start token, so it needs a prompt.")
         tokens = tokens or (self._start_tokens[0],)
         return Encoded(tokens, self._hint(text, tokens, template is not None))
+
+    def encode_continuation(self, text: str) -> Context:
+        """Tokens that spell this and no more. Some tokenizers put a space before a whole text."""
+        check_length(len(text))
+        tokenizer, text = self.tokenizer, whole_characters(text)
+        alone, lead, joined = (
+            tokenizer.encode(each, add_start=False) for each in (text, "\n", f"\n{text}")
+        )
+        for tokens in (alone, joined[len(lead) :]):
+            if (
+                tokenizer.text(tokens) == text
+                and max(tokens, default=0) < self.engine.vocabulary_size
+            ):
+                return tokens
+        raise SmolvizError(f"{self.title} cannot spell {quoted_end(text)} exactly.")
 
     def _hint(self, text: str, tokens: Context, wrapped: bool) -> str:
         seen = self.tokenizer.text(tokens)

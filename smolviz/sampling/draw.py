@@ -1,20 +1,14 @@
 """The draw: a random number from 0 to 1, and the token that it lands on."""
 
-import numpy as np
-
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.prediction import MOST_CANDIDATES
 from smolviz.sampling.records import Pick, shortlist
+from smolviz.sampling.rolls import roll_for
 
 
-def roll_for(seed: int, number: int) -> float:
-    """Generated token `number` (from 0) uses that value of `default_rng(seed).random()`."""
-    return np.random.Generator(np.random.PCG64(seed).advance(number)).random()
-
-
-def draw(distribution: Distribution, number: int, keep: int = MOST_CANDIDATES) -> Pick:
-    """Pick generated token `number` by its roll, recording the `keep` top candidates."""
-    roll = roll_for(distribution.settings.seed, number)
+def draw(distribution: Distribution, keep: int = MOST_CANDIDATES) -> Pick:
+    """Pick a token by its roll, recording the `keep` top candidates."""
+    roll = roll_for(distribution.settings.seed, distribution.number)
     return _record(distribution, distribution.ruler.token_at(roll), roll, keep)
 
 

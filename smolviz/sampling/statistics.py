@@ -1,6 +1,7 @@
 """Measures of finished text."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -44,6 +45,13 @@ def variety(runs: Sequence[Sequence[int]]) -> float:
     """The share of different two-token phrases among all those in the runs."""
     phrases = [phrase for tokens in runs for phrase in _phrases(tokens, 2)]
     return len(set(phrases)) / len(phrases) if phrases else 1.0
+
+
+def variety_of_each(runs: Sequence[Sequence[int]]) -> list[float]:
+    """A phrase that was used n times counts 1/n. Weighted by length, their mean is `variety`."""
+    phrases = [_phrases(tokens, 2) for tokens in runs]
+    uses = Counter(phrase for each in phrases for phrase in each)
+    return [sum(1 / uses[phrase] for phrase in each) / len(each) for each in phrases if each]
 
 
 def loss(surprisal_bits: Sequence[float]) -> float:

@@ -29,6 +29,7 @@ def sorted_rolls(seed: int, count: int) -> Floats:
 def tally(
     distribution: Distribution, rolls: Floats, top: int, also: Sequence[int] = ()
 ) -> list[Tally]:
+    distribution = distribution.over_many_draws()
     rows = shortlist(distribution, top, also).rows(top, also)
     spans = [distribution.ruler.span(row.token) for row in rows if row.token is not None]
     edges = np.searchsorted(rolls, spans)

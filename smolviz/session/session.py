@@ -15,6 +15,7 @@ from smolviz.analysis.transcript import ModelRecord, Prompt, Transcript
 from smolviz.errors import SmolvizError
 from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.model.files.source import canonical
+from smolviz.model.text.conversation import Conversation
 from smolviz.model.text.vocabulary import Vocabulary
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.prediction import TokenScore
@@ -67,6 +68,7 @@ class Session:
         self.rescored: Prompt | None = None  # the text, if it was recorded with other parts off
         self._listeners: dict[object, tuple[int, Callback]] = {}
         self._prompt = self.history.prompt
+        self._vocabulary_size = 0
         self._matching = Matching(self.models)
         self._last_keystroke: tuple[TreeNode | None, float] = None, 0.0
 
@@ -154,6 +156,17 @@ class Session:
         return tuple(dict.fromkeys([*self.pinned, *self.found.tokens]))
 
     @property
+    def end_token(self) -> int | None:
+        """Of the model's end tokens, the one that it now finds likeliest."""
+        if not (self.predictor and self.next.cached):
+            return None
+        return max(
+            self.predictor.model.end_tokens,
+            key=self.next.cached.prediction.logits.__getitem__,
+            default=None,
+        )
+
+    @property
     def hidden(self) -> bool:
         return self.view.guess_first and not self.revealed
 
@@ -213,17 +226,38 @@ class Session:
 
     # The text
 
-    def set_prompt(self, text: str, *, chat: bool | None = None, typed: bool = False) -> None:
-        check_length(len(text), self.model.engine.context_limit if self.model else None)
+    def set_prompt(
+        self,
+        text: str,
+        *,
+        chat: bool | None = None,
+        typed: bool = False,
+        conversation: Conversation | None = None,
+        branch: bool = False,
+    ) -> None:
+        """With `branch` the old prompt stays, even if it has no steps."""
+        if conversation is None:
+            conversation = self.history.prompt.conversation
+        check_length(
+            len(text) + conversation.length, self.model.engine.context_limit if self.model else None
+        )
         node, last_time = self._last_keystroke
         in_burst = node is self.history.node and time.monotonic() - last_time < _TYPING_PAUSE
         chat = self.history.prompt.chat if chat is None else chat
-        prompt = self._matching.prompt_for(self.history, text, chat, typed=typed)
+        prompt = self._matching.prompt_for(self.history, text, chat, conversation, typed=typed)
         # Only editing a prompt replaces it. One that comes from elsewhere goes beside it.
-        rewrite = typed or text == self.history.prompt.text
-        self.history.go_to(prompt, merge=typed and in_burst, rewrite=rewrite)
+        rewrite = not branch and (typed or text == self.history.prompt.text)
+        self.history.go_to(prompt, merge=typed and in_burst and not branch, rewrite=rewrite)
         self._moved()
         self._last_keystroke = (prompt if typed else None), time.monotonic()
+
+    def set_conversation(self, text: str, conversation: Conversation) -> None:
+        if self.predictor and not self.predictor.model.chat:
+            raise SmolvizError(
+                f"{self.predictor.model.title} has no chat template. Choose a chat model first, "
+                "such as SmolLM2-135M-Instruct."
+            )
+        self.set_prompt(text, chat=True, conversation=conversation, branch=True)
 
     def go_to(self, node: TreeNode) -> None:
         self.history.go_to(node)
@@ -270,6 +304,7 @@ class Session:
 
     def use_workspace(self, workspace: Workspace) -> None:
         self.workspace = workspace
+        self._vocabulary_size = 0
         self.notices.clear_refusals()
         self._moved(Change.JUMP | Change.MODEL | Change.SETTINGS | Change.RUNS, stay=True)
 
@@ -287,7 +322,7 @@ class Session:
         if Change.MODEL in changes or self.history.prompt.model is not self._prompt.model:
             self._matching.text_changed(self.history)
             changes |= Change.MODEL | Change.VIEW
-        changes |= self._drop_missing_parts()
+        changes |= self._drop_missing_parts() | self._drop_foreign_bias()
         if Change.MODEL in changes:
             self._find()
         if not stay or context != self.history.context:
@@ -295,10 +330,9 @@ class Session:
         if self.revealed:
             self.revealed = False
             changes |= Change.VIEW
-        self.next.ask(self.predictor, self.history.context, afresh=Change.MODEL in changes)
-        self.whole_next.ask(
-            self.whole_predictor if self.settings.off else None, self.history.context
-        )
+        coming = self.history.context, len(self.history.steps)
+        self.next.ask(self.predictor, *coming, afresh=Change.MODEL in changes)
+        self.whole_next.ask(self.whole_predictor if self.settings.off else None, *coming)
         self._ask_for_origin()
         if Change.JUMP in changes:
             self.notices.clear(CURRENT_TEXT)
@@ -320,9 +354,21 @@ class Session:
             return Change.SETTINGS
         return Change(0)
 
+    def _drop_foreign_bias(self) -> Change:
+        """Its ids would mean other tokens in another vocabulary."""
+        old, new = self._vocabulary_size, self.vocabulary.size
+        self._vocabulary_size = new or old
+        if not (self.settings.logit_bias and old and new and old != new):
+            return Change(0)
+        text = f"The logit bias ({self.settings.logit_bias}) is off, as this model has other ids."
+        self.notices.replace("logit_bias", text, "caveat")
+        self.workspace.settings = replace(self.settings, logit_bias="")
+        return Change.SETTINGS
+
     def _ask_for_origin(self) -> None:
         shown = self.selected is not None or self.history.steps
-        self.origin.ask(self.predictor, self.history.context[: self.focus] if shown else ())
+        before = self.history.context[: self.focus] if shown else ()
+        self.origin.ask(self.predictor, before, self.history.generated_in(before))
 
     # The model
 
@@ -332,7 +378,7 @@ class Session:
             self.change_settings(off="")  # One model's parts mean nothing in another.
         self._matching.choose(name)
         if self._matching.state is State.MATCHED and not self.predictor:
-            self.set_prompt(self.history.prompt.text)
+            self.set_prompt(self.history.prompt.text, chat=True)
 
     def use_toy(self) -> None:
         if self.models.loading:

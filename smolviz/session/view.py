@@ -7,7 +7,9 @@ from msgspec.structs import replace
 
 from smolviz.analysis.runs import MOST_RUNS
 from smolviz.sampling.prediction import MOST_CANDIDATES
+from smolviz.sampling.settings import Settings
 from smolviz.sampling.tally import MOST_PICKS
+from smolviz.text import MOST_CHARACTERS
 
 # Each tab is a file or folder of that name in ui/tabs.
 Tab = Literal["next", "picks", "runs", "surprise", "inside", "compare", "why", "train"]
@@ -37,6 +39,7 @@ HistoryPage = Literal["steps", "branches"]
 
 FEWEST_BARS = 5
 LAST_STAGE = 3
+A_BESIDE_B = "a_b"
 MOST_RUN_LENGTH = 1000
 LONGEST_FIELD = 400
 LONGEST_OTHER = 20_000
@@ -52,6 +55,7 @@ NAVIGATION = (
     "span",
     "train_page",
     "stage",
+    "show_chat",
 )
 WHY_QUESTION = ("why", "rival", "watch", "span", "part")
 Typed = Annotated[str, Meta(max_length=LONGEST_FIELD)]
@@ -94,14 +98,23 @@ class View(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     compare_chat: bool | None = None  # None follows the prompt's own Chat switch.
     find: Typed = ""
     history: HistoryPage = "steps"
+    show_chat: bool = True  # in place of the history, while Chat is on
+    message: Annotated[str, Meta(max_length=MOST_CHARACTERS)] = ""  # typed, but not yet sent
+    samplers: tuple[Typed, ...] = ()  # the keys of those that were added, even if they are off
+    show_chain: bool = False
+    vary: Typed = "temperature"  # in Runs: a setting's key, or A_BESIDE_B
     temperatures: Typed = ""  # for Runs, as typed
+    values: Typed = ""  # likewise, for any other setting
+    settings_a: Settings | None = None
     runs_each: Annotated[int, Meta(ge=1, le=MOST_RUNS)] = 3
     run_length: Annotated[int, Meta(ge=1, le=MOST_RUN_LENGTH)] = 48
     experiment: Annotated[int, Meta(ge=0)] = 0  # from 1; 0 is the newest
 
     def for_new_work(self) -> View:
         """The same tab and options, without what was typed for the old work."""
-        typed = dict.fromkeys(("find", "temperatures", "embed", "similar_to", "other"), "")
+        typed = dict.fromkeys(
+            ("find", "temperatures", "embed", "similar_to", "other", "message"), ""
+        )
         return replace(self.for_new_text(), experiment=0, **typed)
 
     def for_new_text(self) -> View:

@@ -8,6 +8,7 @@ from pathlib import Path
 from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.model.files.source import canonical
 from smolviz.session.events import Change
+from smolviz.session.features.chat import Chat
 from smolviz.session.features.compare import Compare
 from smolviz.session.features.exports import Exports
 from smolviz.session.features.inside import Inside
@@ -16,6 +17,7 @@ from smolviz.session.features.lookahead import Lookahead
 from smolviz.session.features.picks import Picks
 from smolviz.session.features.player import SPEEDS, Player
 from smolviz.session.features.runs import Runs
+from smolviz.session.features.samplers import Samplers
 from smolviz.session.features.scoring import Scoring
 from smolviz.session.features.train.feature import Train
 from smolviz.session.features.train.looks import Looks
@@ -52,6 +54,8 @@ class Workbench:
         self.picks = Picks(session, self.disk)
         self.runs = Runs(session)
         self.inside = Inside(session)
+        self.chat = Chat(session, self.player)
+        self.samplers = Samplers(session)
         self.walk = Walk(session, self.player)
         self.switches = Switches(session)
         self.why = Why(session)

@@ -10,7 +10,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As smolviz's own command d
 
 from PySide6.QtWidgets import QApplication
 
-from tests.benchmarks import features, inside, launch, peers, train, why, window
+from tests.benchmarks import features, inside, launch, peers, samplers, train, why, window
 from tests.benchmarks.peer_timings import CONTEXTS
 from tests.benchmarks.stopwatch import Stalls, until_painted
 from tests.driver import Driver
@@ -170,6 +170,11 @@ def main():
             theirs = {name: own | {"runs": rates[name]} for name, own in peers.measure().items()}
             beside_peers(ours, started, theirs)
         on_its_own(ours, started)
+        table(
+            "Samplers",
+            ("To painted, 95th percentile", "the charts", "the chain"),
+            *((name, *map(ms, times)) for name, times in samplers.measure(driver).items()),
+        )
         inside_tab(inside.measure(driver))
         why_tab(*why.measure(driver, with_peers))
         train_tab(*train.measure(driver, with_peers))

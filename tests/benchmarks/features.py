@@ -57,7 +57,7 @@ def _grow_tree(driver, count):
     for seed in range(count // 1000):
         history.go_to(history.prompt)
         distribution = Distribution(prediction, (), Settings(seed=seed))
-        driver.session.grow(draw(distribution, number) for number in range(1000))
+        driver.session.grow(draw(distribution) for _ in range(1000))
     driver.settle()
     rest(2)
 

@@ -8,6 +8,7 @@ import re
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -161,7 +162,8 @@ def test_divergence_is_named_and_leaves_no_nan(cli, tmp_path):
 @pytest.mark.skipif(sys.platform == "win32", reason="It sends a POSIX signal.")
 def test_ctrl_c_saves_the_last_checkpoint(tmp_path):
     command = sys.executable, "-m", "smolviz", "train", BOOK, "--out", tmp_path / "m"
-    with subprocess.Popen([*command, "--steps", "90000"], stderr=subprocess.PIPE) as process:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job ignores it.
+    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=heed) as process:
         next(line for line in process.stderr if line.startswith(b"Step 20"))
         process.send_signal(signal.SIGINT)
         assert b"is saved in" in process.stderr.read()

@@ -7,6 +7,7 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from smolviz.errors import SmolvizError
+from smolviz.model.text.conversation import Message
 from tests.expected import checkpoint, expected, open_model
 from tests.reference.variants import (
     MATHS,
@@ -32,7 +33,9 @@ def test_tokenizer_settings(open_variant, name):
     model, case = open_variant(TOKENIZERS[name]), expected("variants")[name]
     words = model.tokenizer
     assert [list(words.encode(text)) for text in TEXTS] == case["texts"]
-    chat = model.chat and list(words.encode(model.chat.wrap(MESSAGE), add_start=False))
+    chat = model.chat and list(
+        words.encode(model.chat.wrap([Message("user", MESSAGE)]), add_start=False)
+    )
     assert chat == case["chat"]
     assert [token for token in range(330) if words.piece(token).special] == case["special"]
     for ids in map(tuple, case["texts"]):

@@ -18,7 +18,8 @@ from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.model.files.source import find
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.prediction import Prediction
-from smolviz.sampling.recipes import llama_cpp_flags, transformers_arguments
+from smolviz.sampling.presets import GENERATION_EXTRAS
+from smolviz.sampling.recipes import FORMS, inexpressible
 from smolviz.sampling.settings import ORDERS, Settings
 from tests.benchmarks import peers
 from tests.expected import expected, open_model
@@ -30,12 +31,29 @@ CASES = [
         {"temperature": 1.3},
         {"temperature": 1.5, "top_k": 40, "top_p": 0.8, "repetition_penalty": 1.3},
         {"temperature": 0.6, "top_p": 0.9, "min_p": 0.05, "repetition_penalty": 1.1},
+        {
+            "temperature": 1.2,
+            "typical_p": 0.6,
+            "top_k": 30,
+            "logit_bias": "260=-inf 253=1.5",
+            "stop": ("a\n",),
+        },
+        {
+            "top_k": 30,
+            "presence_penalty": 0.5,
+            "frequency_penalty": 0.3,
+            "penalty_last_n": 12,
+            "dry_multiplier": 0.8,
+        },
+        {"top_n_sigma": 2, "xtc_probability": 1, "xtc_threshold": 0.05, "top_k": 50},
     ]
     for order in ORDERS
 ]
 GENERATE = """
 import json, sys, torch, transformers
 model = transformers.AutoModelForCausalLM.from_pretrained(sys.argv[1], dtype=torch.float32)
+tokenizer = transformers.AutoTokenizer.from_pretrained(sys.argv[1])
+model.generation_config.update(do_sample=True, no_repeat_ngram_size=1, suppress_tokens=[253])
 ids = torch.tensor([json.loads(sys.argv[2])])
 for recipe in sys.argv[3:]:
     step = eval(f"model.generate(ids, max_new_tokens=1, output_scores=True, "
@@ -53,7 +71,7 @@ def from_transformers():
         GENERATE,
         folder,
         json.dumps(TOKENS),
-        *map(transformers_arguments, CASES),
+        *(FORMS["transformers arguments"].write(each, GENERATION_EXTRAS) for each in CASES),
     ]
     return map(json.loads, subprocess.check_output(command, stderr=subprocess.DEVNULL).splitlines())
 
@@ -61,7 +79,8 @@ def from_transformers():
 def from_llama_cpp(settings):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    flags = f"-ctk f32 -ctv f32 -fa off -c 256 --port {port} {llama_cpp_flags(settings, 256)}"
+    copied = FORMS["llama.cpp flags"].write(settings, ())
+    flags = f"-ctk f32 -ctv f32 -fa off -c 256 --port {port} {copied}"
     command = [
         peers.FOLDER / "llama/bin/llama-server",
         "-m",
@@ -86,11 +105,16 @@ def from_llama_cpp(settings):
 
 
 def main():
-    prediction = Prediction(open_model(DEFAULT_MODEL).engine.logits(tuple(TOKENS))[0])
+    model = open_model(DEFAULT_MODEL)
+    prediction = Prediction(model.engine.logits(tuple(TOKENS))[0])
     peers.install()
     for settings, generated in zip(CASES, from_transformers(), strict=True):
-        ours = Distribution(prediction, TOKENS, settings).probabilities
+        ours = Distribution(
+            prediction, TOKENS, settings, 0, lambda token: model.tokenizer.piece(token).data
+        ).probabilities
         for name, top in (("transformers", generated), ("llama.cpp", from_llama_cpp(settings))):
+            if inexpressible(settings, name):
+                continue
             tokens, chances = zip(*top, strict=True)
             error = np.abs(ours[list(tokens)] - chances).max()
             print(f"{name:13} {error:.1e}  {settings.describe()}")

@@ -1,4 +1,6 @@
-"""Write expected/chat.json: user messages wrapped in each model's chat template."""
+"""Write expected/chat.json and conversations.json: messages in each model's chat template."""
+
+import json
 
 from common import CHECKPOINTS, INSTRUCT, load_tokenizer, write
 
@@ -7,6 +9,18 @@ MESSAGES = [
     "  Two lines,\nwith spaces around them. ",
     "Is <b>{{ this }}</b> true & safe? 😊",
     "",
+]
+TURNS = [
+    ("user", "Name a colour."),
+    ("assistant", "\nBlue, I think. "),
+    ("user", "And two more? 😊"),
+]
+CONVERSATIONS = [
+    TURNS,
+    [("system", "Be brief."), *TURNS],
+    [("system", ""), TURNS[0]],
+    [*TURNS, ("assistant", "Red and")],
+    [("system", "Be brief."), TURNS[0], ("assistant", "It is ")],
 ]
 
 
@@ -23,6 +37,21 @@ def main() -> None:
             ids = wrap(chat, add_generation_prompt=True, return_dict=False)
             expected[name].append({"message": message, "text": text, "ids": ids})
     write("chat.json", expected)
+    conversations = {}
+    for name in (INSTRUCT, "qwen3"):  # The other's template takes only the user's messages.
+        wrap = load_tokenizer(sources[name]).apply_chat_template
+        conversations[name] = []
+        for turns in CONVERSATIONS:
+            chat = [{"role": role, "content": content} for role, content in turns]
+            begun = turns[-1][0] == "assistant"
+            ids = wrap(
+                chat,
+                add_generation_prompt=not begun,
+                continue_final_message=begun,
+                return_dict=False,
+            )
+            conversations[name].append({"messages": json.dumps(chat), "ids": ids})
+    write("conversations.json", conversations)
 
 
 if __name__ == "__main__":

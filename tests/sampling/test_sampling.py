@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from smolviz.errors import SmolvizError
 from smolviz.sampling.distribution import Distribution
-from smolviz.sampling.draw import draw, force, roll_for
+from smolviz.sampling.draw import draw, force
 from smolviz.sampling.prediction import Prediction, best
+from smolviz.sampling.rolls import roll_for
 from smolviz.sampling.settings import ORDERS, Settings
 from smolviz.sampling.statistics import Loop, find_loop, repetition, variety
 from smolviz.sampling.tally import likely_range, sorted_rolls, tally
@@ -23,6 +24,15 @@ any_settings = st.builds(
     top_p=st.floats(0, 1),
     min_p=st.floats(0, 1),
     repetition_penalty=st.floats(0.1, 10),
+    presence_penalty=st.just(0) | st.floats(-10, 10),
+    frequency_penalty=st.just(0) | st.floats(-10, 10),
+    penalty_last_n=st.integers(-1, 9),
+    dry_multiplier=st.just(0) | st.floats(0, 10),
+    top_n_sigma=st.just(0) | st.floats(0, 5),
+    typical_p=st.just(1) | st.floats(0.001, 1),
+    xtc_probability=st.sampled_from([0, 0.5, 1]),
+    xtc_threshold=st.floats(0, 1),
+    logit_bias=st.sampled_from(["", "0=-inf", "0=-inf 1=-inf", "1=100 5000=2"]),
     order=st.sampled_from(ORDERS),
     seed=st.integers(0, 10**9),
 )
@@ -83,10 +93,12 @@ def test_a_bad_setting_is_refused_with_its_range(bad):
 
 @given(any_logits, any_settings, st.integers(0, 9000), st.integers(1, 50))
 def test_any_distribution_is_sound(logits, settings, number, top):
-    result = Distribution(Prediction(np.array(logits, np.float32)), (0, 1, 0), settings)
+    result = Distribution(
+        Prediction(np.array(logits, np.float32)), (0, 1, 0, 1, 0, 1), settings, number
+    )
     assert (result.probabilities >= 0).all()
     assert result.probabilities.sum() == pytest.approx(1)
-    pick = draw(result, number)
+    pick = draw(result)
     assert pick.probability > 0
     assert pick.span[0] <= pick.roll < pick.span[1]
     for record in (pick, force(result, len(logits) - 1)):
@@ -109,7 +121,8 @@ def test_the_best_are_those_of_a_full_sort(seed, size, count, different_scores):
 def test_the_draw_is_numpys_own_choice(seed):
     result, generator = under(REAL_LOGITS, temperature=1.3, seed=seed), np.random.default_rng(seed)
     chosen = generator.choice(len(REAL_LOGITS), 5, p=result.probabilities)
-    assert [draw(result, number).token for number in range(5)] == chosen.tolist()
+    steps = (Distribution(result.prediction, (), result.settings, number) for number in range(5))
+    assert [draw(each).token for each in steps] == chosen.tolist()
     assert roll_for(seed, 5) == generator.random()
 
 

@@ -13,7 +13,7 @@ from smolviz.session.saving import earlier_work
 from smolviz.session.saving.format.reader import read
 from smolviz.session.saving.journal import journals
 from tests.expected import CAPITAL, FIXTURES, saved_work
-from tests.headless import Headless
+from tests.headless import Headless, start_runs
 
 
 def texts(history):
@@ -143,7 +143,7 @@ def test_a_crash_at_any_point_of_a_write_keeps_the_second_before(tmp_path):
     path = app.documents.current.journal.path
     before, settings = path.read_bytes(), app.session.settings
     app.step(2)
-    app.bench.runs.start([1], 2, 2)
+    start_runs(app.bench, [1], 2, 2)
     app.settle()
     app.wait_a_second()
     added = path.read_bytes()[len(before) :]

@@ -13,7 +13,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from smolviz.session.history.tree import descendants, transcript
 from smolviz.session.saving import earlier_work
 from smolviz.session.saving.format.reader import read
-from tests.headless import Headless
+from tests.headless import Headless, start_runs
 
 LESSON = """
 format = "smolviz-lesson"
@@ -142,7 +142,7 @@ class TwoWindows(RuleBasedStateMachine):
 
     @rule(side=sides)
     def make_runs(self, side):
-        self.do(side, lambda window: window.bench.runs.start([0, 1], 2, 3))
+        self.do(side, lambda window: start_runs(window.bench, [0, 1], 2, 3))
 
     @rule(side=sides, name=st.sampled_from(["toy", "toy-early"]))
     def switch_model(self, side, name):

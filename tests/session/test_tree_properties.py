@@ -61,7 +61,7 @@ class Walk(RuleBasedStateMachine):
             self.player.step()
         self.settle()
         assert len(self.session.history.steps) == before + times
-        assert self.session.history.steps[before].pick == draw(distribution, before)
+        assert self.session.history.steps[before].pick == draw(distribution)
 
     @rule(token=st.integers(0, 382), position=st.none() | numbers)
     def force(self, token, position):

@@ -16,6 +16,7 @@ from smolviz.session.view import InsidePage, Tab
 from smolviz.ui.panels.figures import visible_figures
 from smolviz.ui.panels.history import HistoryPanel
 from tests.driver import LEFT, read_csv, wait_until
+from tests.headless import start_runs
 from tests.layout import faults
 
 
@@ -241,7 +242,7 @@ def test_a_screen_reader_gets_the_numbers(app):
 def test_a_screen_reader_gets_something_from_every_figure(launch):
     app = launch(model="toy", prompt="Alice said")
     app.click("Step")
-    app.bench.runs.start([0, 1], 1, 5)
+    start_runs(app.bench, [0, 1], 1, 5)
     app.session.change_view(other="Alice cried")
     app.tab("Train")
     app.enter("Steps", 10)

@@ -9,10 +9,12 @@ from PySide6.QtCore import QPoint, QRect, QSize
 from PySide6.QtGui import QScreen
 from PySide6.QtWidgets import QLabel
 
+from smolviz.model.text.conversation import Conversation, Message
 from smolviz.session.view import InsidePage, TrainPage, WhyPage
 from smolviz.training.options import Recipe
 from smolviz.ui.tabs import all_tabs
 from smolviz.ui.widgets.text import Caption
+from tests.expected import checkpoint
 from tests.layout import faults
 
 SCREENS = {"1024x700": (1024, 700), "1280x632": (1280, 632), "presenter": (1280, 720)}
@@ -88,6 +90,24 @@ def test_every_view(look_at):
     app.tab("Surprise")
     app.click_item("Tokens", 3)
     check("surprise at a token")
+
+
+def test_a_chat_its_chain_and_its_runs(look_at):
+    app, check = look_at
+    app.session.switch_model(str(checkpoint("qwen3")))
+    app.settle()
+    earlier = Message("system", "Be brief."), Message("user", "Hi"), Message("assistant", "Hello")
+    app.session.set_conversation("Name a colour.", Conversation(earlier))
+    app.click("Step", times=2)
+    check("chat")
+    app.session.change_settings(top_k=5, min_p=0.05, repetition_penalty=1.2)
+    app.session.change_view(show_chain=True)
+    check("chain")
+    app.tab("Runs")
+    app.session.change_view(vary="a_b", settings_a=app.session.settings, run_length=8)
+    app.session.change_settings(top_k=0, order="vllm")
+    app.click("Run")
+    check("A beside B")
 
 
 def test_every_page_of_train(look_at):

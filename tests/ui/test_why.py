@@ -14,6 +14,7 @@ from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.session.examples import WHY_EXAMPLES
 from tests.driver import read_csv, wait_until
 from tests.expected import CAPITAL, REFERENCE, checkpoint, expected
+from tests.headless import start_runs
 from tests.layout import faults
 
 STORY = (
@@ -127,7 +128,7 @@ def test_surprise_and_runs_use_the_changed_model(app):
     )
     assert f"Loss {np.mean(bits):.2f} bits" in app.texts()
     assert [each.surprisal_bits for each in app.session.history.prompt.scores] != bits
-    app.bench.runs.start([0.8], 2, 5)
+    start_runs(app.bench, [0.8], 2, 5)
     app.settle()
     ours = [each.text() for each in app.bench.runs.shown.transcripts()]
     assert ours == smolviz.load().sample(CAPITAL, steps=5, runs=2, seed=2, off="1.2 2.ff").texts

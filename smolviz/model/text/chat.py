@@ -3,17 +3,21 @@
 import json
 import sys
 import time
+from collections.abc import Sequence
 from datetime import datetime
 from types import FrameType
 from typing import Any, NoReturn
 
+import msgspec
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from smolviz.errors import SmolvizError
+from smolviz.model.text.conversation import Message
 
 _SECONDS = 1.0
 _LONGEST = 2_000_000
+_MARK = "\ue000"
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
@@ -32,7 +36,7 @@ def _refuse(message: str) -> NoReturn:
 
 
 class ChatTemplate:
-    """Wraps a message as the model saw messages in training."""
+    """Wraps messages as the model saw them in training."""
 
     def __init__(self, source: str, special_tokens: dict[str, str]) -> None:
         # The same dialect as transformers, so that the ids are the same.
@@ -52,8 +56,18 @@ class ChatTemplate:
         self._source = source
         self._template: Any = None
 
-    def wrap(self, message: str) -> str:
-        """The user's message as the model was trained to receive it, ready for the reply."""
+    def wrap(self, messages: Sequence[Message], prefill: str = "") -> str:
+        """The messages as the model was trained to receive them, ready for the reply."""
+        if not prefill:
+            return self._render(messages, ask_for_reply=True)
+        # The reply is written out as a whole turn, and cut at a mark after its last character.
+        begun = Message("assistant", f"{prefill}{_MARK} ")
+        text, mark, rest = self._render([*messages, begun], ask_for_reply=False).rpartition(_MARK)
+        if not mark:
+            raise SmolvizError("The model's chat template leaves out the reply's beginning.")
+        return text if rest.startswith(" ") else text.rstrip()  # Some templates trim a message.
+
+    def _render(self, messages: Sequence[Message], *, ask_for_reply: bool) -> str:
         deadline = time.thread_time() + _SECONDS
 
         def watch(_frame: FrameType, _event: str, _argument: Any) -> Any:
@@ -65,8 +79,8 @@ class ChatTemplate:
         try:
             self._template = self._template or self._sandbox.from_string(self._source)
             sys.settrace(watch)
-            messages = [{"role": "user", "content": message}]
-            return str(self._template.render(messages=messages, add_generation_prompt=True))
+            listed = msgspec.to_builtins(list(messages))
+            return str(self._template.render(messages=listed, add_generation_prompt=ask_for_reply))
         except Exception as error:  # A template can raise anything.
             raise SmolvizError(f"The model's chat template failed: {error}") from error
         finally:

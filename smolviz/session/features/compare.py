@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from smolviz.analysis.generate import generate
 from smolviz.analysis.predictor import Predictor
 from smolviz.errors import SmolvizError
@@ -24,9 +26,9 @@ _AFTER_HANDS_REST = 0.25
 
 
 def _continue_each(
-    sides: list[tuple[Predictor, Context]], settings: Settings, first: int
+    sides: list[tuple[Predictor, Context, Settings]], first: int
 ) -> Iterator[tuple[int, int] | None]:
-    for side, (predictor, context) in enumerate(sides):
+    for side, (predictor, context, settings) in enumerate(sides):
         numbers = range(first, first + CONTINUATION_STEPS)
         for item in generate(predictor, context, settings, numbers, keep=1):
             yield (side, item.token) if isinstance(item, Pick) else None
@@ -66,6 +68,13 @@ class Compare:
         chosen = self._session.view.compare_chat
         return self._session.history.prompt.chat if chosen is None else chosen
 
+    @property
+    def settings(self) -> Settings:
+        """A logit bias names ids, so it holds only if the two share a vocabulary."""
+        second, session = self.slot.model, self._session
+        shares = second and second.tokenizer.size == session.vocabulary.size
+        return session.settings if shares else replace(session.settings, logit_bias="")
+
     def set_chat(self, chat: bool) -> None:
         follows = chat == self._session.history.prompt.chat
         self._session.change_view(compare_chat=None if follows else chat)
@@ -96,7 +105,7 @@ class Compare:
                 self.context = self._tokens_for(predictor.model)
             except SmolvizError as error:
                 self.problem = str(error)
-        self.next.ask(predictor, self.context)
+        self.next.ask(predictor, self.context, len(self._session.history.steps))
         self._continue_soon()
         self._session.emit(Change.COMPARE)
 
@@ -106,10 +115,10 @@ class Compare:
         if history.prompt.chat and not model.chat and (first := self._session.predictor):
             text = first.model.text_for(history.prompt.tokens)  # It reads the first one's template.
         generated = history.context[len(history.prompt.tokens) :]
-        theirs = model.tokenizer
+        theirs, around = model.tokenizer, history.prompt.conversation
         if ours.size == theirs.size and all(ours.piece(t) == theirs.piece(t) for t in generated):
-            return model.encode(text, chat).tokens + generated  # The ids mean the same to both.
-        return model.encode(text, chat, ours.text(generated)).tokens
+            return model.encode(text, chat, around).tokens + generated  # They share these ids.
+        return model.encode(text, chat, around, ours.text(generated)).tokens
 
     def _continue_soon(self) -> None:
         self._session.worker.cancel("continuations")
@@ -122,10 +131,10 @@ class Compare:
     def _continue(self) -> None:
         session, history = self._session, self._session.history
         if self._shown and session.predictor and history.context:
-            sides = [(session.predictor, history.context)]
+            sides = [(session.predictor, history.context, session.settings)]
             if self.slot.predictor and self.context:
-                sides.append((self.slot.predictor, self.context))
-            job = _continue_each(sides, session.settings, len(history.steps))
+                sides.append((self.slot.predictor, self.context, self.settings))
+            job = _continue_each(sides, len(history.steps))
             session.worker.submit("continuations", job, self._receive)
 
     def _receive(self, item: tuple[int, int]) -> None:

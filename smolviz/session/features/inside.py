@@ -15,6 +15,7 @@ from smolviz.analysis.inside.merges import replay
 from smolviz.analysis.inside.tracer import Tracer
 from smolviz.analysis.predictor import Predictor, distribution_of
 from smolviz.model.engines.engine import Context
+from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.draw import draw
 from smolviz.session.events import Change
 from smolviz.session.session import Session
@@ -102,8 +103,11 @@ class Inside:
         whole = session.history.context
         if len(whole) > length and whole[:length] == shown.context:
             return whole[length], session.selected is None  # Then the diagram is about to catch up.
-        distribution = distribution_of(shown.cached, session.settings)
-        return draw(distribution, len(session.history.steps), keep=1).token, True
+        return draw(self.distribution(shown), keep=1).token, True
+
+    def distribution(self, shown: Diagram) -> Distribution:
+        number = self._session.history.generated_in(shown.context)
+        return distribution_of(shown.cached, self._session.settings, number)
 
     def find(self, typed: str) -> Found:
         predictor = self._predictor

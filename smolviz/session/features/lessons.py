@@ -6,10 +6,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from smolviz.analysis.transcript import ModelRecord
 from smolviz.session.events import Change
 from smolviz.session.features.player import Player
-from smolviz.session.history.tree import PromptNode
 from smolviz.session.history.workspace import Workspace
 from smolviz.session.notices import CURRENT_TEXT
 from smolviz.session.saving.documents import Documents
@@ -61,7 +59,7 @@ class LessonRunner:
             session.use_view(page.view)
             session.workspace.needs_setup, self._drawing = True, None
             session.workspace.pins.clear()
-            session.go_to(PromptNode(ModelRecord(page.model), page.prompt, page.chat))
+            session.go_to(page.opening())
 
     def _set_up(self) -> None:
         """A page's tokens and pins wait for its model, and its selection for its tokens."""
@@ -111,6 +109,8 @@ class LessonRunner:
             tuple(session.vocabulary.text([token]) for token in session.pinned),
             session.settings,
             replace(session.view, experiment=0),
+            history.prompt.conversation.earlier,
+            history.prompt.conversation.prefill,
         )
 
         def report(number: int) -> None:

@@ -5,6 +5,7 @@ import time
 from collections import deque
 
 from smolviz.analysis.generate import full_notice, generate, stop_reason
+from smolviz.errors import SmolvizError
 from smolviz.sampling.draw import draw, force
 from smolviz.sampling.records import Pick
 from smolviz.sampling.settings import random_seed
@@ -66,6 +67,21 @@ class Player:
             self._advance()
             if self._presses and not self.playing:
                 self._session.emit(Change.PLAYER)  # Back can now take this press away.
+
+    def force_text(self, text: str) -> None:
+        if not (predictor := self._session.predictor):
+            raise SmolvizError("Text can only be forced while its model is loaded.")
+        tokens, limit = (
+            predictor.model.encode_continuation(text),
+            predictor.model.engine.context_limit,
+        )
+        if (total := len(self._session.history.context) + len(tokens)) > limit:
+            raise SmolvizError(
+                f"That would make {total:,} tokens, and {predictor.model.title} reads at most "
+                f"{limit:,}."
+            )
+        self.pause()
+        self.press(*tokens)
 
     def force_at(self, position: int, token: int) -> None:
         """Take another token in place of the one at this position. The old one keeps its branch."""
@@ -160,8 +176,7 @@ class Player:
         if full := full_notice(model, history.context):
             self.pause(full)
             return
-        number = len(history.steps)
-        pick = draw(distribution, number) if token is None else force(distribution, token)
+        pick = draw(distribution) if token is None else force(distribution, token)
         self._append([pick])
         if self.flat_out:
             self._stream()
@@ -174,7 +189,7 @@ class Player:
         session.grow(picks, merge=self._merge)
         assert session.model
         self._merge = self.playing
-        reason = stop_reason(session.model, history.context)
+        reason = stop_reason(session.model, history.context, picks[-1].settings, len(history.steps))
         if not self.playing:
             if reason != self.stopped_because:
                 self._announce(reason)

@@ -2,25 +2,30 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from smolviz.analysis.batch import Round, generate_batch
-from smolviz.analysis.generate import full_notice
-from smolviz.analysis.runs import plan
+from smolviz.analysis.generate import full_notice, own_stop
+from smolviz.analysis.runs import name_of, plan
 from smolviz.analysis.transcript import Transcript
 from smolviz.errors import SmolvizError
+from smolviz.parsing import Option, parse_numbers
+from smolviz.sampling.filters import Filter
+from smolviz.sampling.settings import NUMBERS, SEED, TEMPERATURE, Settings
 from smolviz.session.events import Change
 from smolviz.session.history.experiment import Experiment
 from smolviz.session.history.tree import PromptNode
 from smolviz.session.session import Session
 from smolviz.session.threads.worker import batched, without_progress
+from smolviz.session.view import A_BESIDE_B
 
 if TYPE_CHECKING:
     from smolviz.model.model import Model
 
 MOST_KEPT_TOKENS = 100_000
+VARIABLE: dict[str, Option[Any]] = {each.key: each for each in NUMBERS if each is not SEED}
 
 
 class Runs:
@@ -46,8 +51,11 @@ class Runs:
         """Which of the model, the text and the settings are no longer the experiment's."""
         session, (prompt, picks) = self._session, experiment.start
         first, now = experiment.runs[0].settings, session.settings
-        tried = {run.settings.temperature for run in experiment.runs}
-        same_dial = bool(session.view.temperatures.strip()) or now.temperature in tried
+        swept = {
+            key: getattr(first, key)
+            for key in [session.view.vary]
+            if self._typed.strip() and key in VARIABLE
+        }
         same_model = prompt.model.revision == session.history.prompt.model.revision
         tokens = (*prompt.tokens, *(pick.token for pick in picks))
         same = {
@@ -55,19 +63,56 @@ class Runs:
             "text": tokens == session.history.context
             if same_model
             else prompt.text == session.history.prompt.text,
-            "settings": same_dial and first == replace(now, temperature=first.temperature),
+            "settings": replace(now, **swept) in (run.settings for run in experiment.runs),
         }
         return [name for name, is_same in same.items() if not is_same]
 
-    def start(self, temperatures: Sequence[float], each: int, length: int) -> None:
-        """`each` runs at every temperature but 0, where they would all be the same."""
+    @property
+    def _typed(self) -> str:
+        view = self._session.view
+        return view.temperatures if view.vary == TEMPERATURE.key else view.values
+
+    @property
+    def usual_values(self) -> str:
+        """With nothing typed, the setting is tried off and as it is, or else at some strengths."""
+        option = VARIABLE.get(self._session.view.vary, TEMPERATURE)
+        now = self._session.settings.value_of(option)
+        if not isinstance(option, Filter):
+            return f"0, {now:g}"
+        count = len(option.stops)
+        others = (
+            [now] if now != option.default else [option.stops[count // 4], option.stops[count // 2]]
+        )
+        return ", ".join(f"{each:g}" for each in dict.fromkeys([option.default, *others]))
+
+    def planned(self) -> list[Settings]:
+        """One for each group, as the tab's fields have them."""
+        view, now = self._session.view, self._session.settings
+        if view.vary == A_BESIDE_B:
+            kept = view.settings_a and replace(view.settings_a, seed=now.seed, off=now.off)
+            if not kept or kept == now:
+                raise SmolvizError(
+                    "Press Keep as A, then change the settings at the left. Those are B."
+                )
+            return [kept, now]
+        option = VARIABLE.get(view.vary, TEMPERATURE)
+        name = f"Each {name_of(option.key)}"
+        values = parse_numbers(self._typed.strip() or self.usual_values, name, option.limits)
+        return [
+            replace(now, **{option.key: option.parse(value, name)})
+            for value in dict.fromkeys(values)
+        ]
+
+    def start(self, groups: Sequence[Settings], each: int, length: int) -> None:
+        """`each` runs in every group but a greedy one, where they would all be the same."""
         session, history, predictor = self._session, self._session.history, self._session.predictor
         if not predictor or not history.context:
             raise SmolvizError("Runs need a loaded model and a prompt that it can read.")
         if full := full_notice(predictor.model, history.context):
             raise SmolvizError(f"There is no room for runs: {full}.")
-        listed = [value for value in temperatures for _ in range(each if value else 1)]
-        runs = plan(session.settings, listed)
+        runs = plan(
+            [(own, each if own.temperature or own.xtc_probability else 1) for own in groups]
+        )
         self._check_room(len(history.steps) + len(runs) * length)
         start = Transcript(PromptNode.of(history.prompt), history.transcript().picks)
         self.running = experiment = Experiment(start, runs, length)
@@ -98,9 +143,10 @@ class Runs:
             self._session.emit(Change.RUNS)
 
     def open(self, index: int) -> None:
-        """Make a run the current text."""
+        """Make a run the current text, and take up its settings."""
         if experiment := self.shown:
             self._session.visit(experiment.transcripts()[index])
+            self._session.use_settings(experiment.runs[index].settings)
             self._session.change_view(tab="next")
 
     def _check_room(self, wanted: int) -> None:
@@ -119,7 +165,13 @@ class Runs:
             for index, pick in picks.items():
                 run = experiment.runs[index]
                 run.picks.append(pick)
-                run.finished = len(run.picks) == longest or pick.token in model.end_tokens
+                written = (
+                    tuple(each.token for each in (*shared, *run.picks))
+                    if run.settings.stop
+                    else (pick.token,)
+                )
+                run.stopped = bool(own_stop(model, written, run.settings, len(written)))
+                run.finished = len(run.picks) == longest or run.stopped
         self._session.emit(Change.RUNS)
 
     def _stop_if_stale(self) -> None:

@@ -46,6 +46,10 @@ class EditHistory:
     def transcript(self) -> Transcript:
         return Transcript(self.prompt, [step.pick for step in self.steps])
 
+    def generated_in(self, context: Context) -> int:
+        """How many tokens of this beginning of the text were generated."""
+        return max(0, len(context) - len(self.prompt.tokens))
+
     def step_at(self, position: int) -> Step | None:
         number = position - len(self.prompt.tokens)
         return self.steps[number] if 0 <= number < len(self.steps) else None

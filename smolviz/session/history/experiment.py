@@ -1,10 +1,14 @@
 """Several continuations of one text, and what they were made from."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from smolviz.analysis.runs import Run
+from msgspec.structs import replace
+
+from smolviz.analysis.runs import Group, Run, describe_key, group, name_of, varied
 from smolviz.analysis.transcript import Transcript
 from smolviz.sampling.parts import switched_off
+from smolviz.sampling.settings import Settings
 from smolviz.session.history.tree import next_serial
 
 
@@ -30,9 +34,31 @@ class Experiment:
         prompt, shared = self.start
         return [Transcript(prompt, shared + run.picks) for run in self.runs]
 
+    @cached_property
+    def groups(self) -> list[Group]:
+        return group(self.runs)
+
+    @cached_property
+    def varied(self) -> list[str]:
+        return varied(self.runs)
+
     def describe_settings(self) -> str:
-        first, last = self.runs[0].settings, self.runs[-1].settings
-        temperatures = dict.fromkeys(f"{run.settings.temperature:g}" for run in self.runs)
-        parts = [f"temperature {' / '.join(temperatures)}", *first.describe_filters()]
-        seeds = f"seeds {first.seed} to {last.seed}" if last != first else f"seed {first.seed}"
-        return ", ".join([*parts, seeds, *switched_off(first.off)])
+        """What differs between the groups comes first."""
+        first, plain = self.runs[0].settings, Settings()
+        keys = list(dict.fromkeys([*self.varied, "temperature"]))
+        parts = [
+            f"{name_of(key)} "
+            + " / ".join(
+                describe_key(each.settings, key)
+                for each in (self.groups if key in self.varied else self.groups[:1])
+            )
+            for key in keys
+        ]
+        shared = replace(first, **{key: getattr(plain, key) for key in keys}).describe_filters()
+        if "order" in keys:
+            shared = shared[:-1]
+        elif not shared and keys != ["temperature"]:
+            shared = [f"{first.order} order"]
+        last = max(run.settings.seed for run in self.runs)
+        seeds = f"seeds {first.seed} to {last}" if last != first.seed else f"seed {first.seed}"
+        return ", ".join([*parts, *shared, seeds, *switched_off(first.off)])

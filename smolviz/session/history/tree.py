@@ -27,7 +27,7 @@ class PromptNode(Prompt):
     @property
     def is_stock(self) -> bool:
         """Whether nobody would miss it: it is empty or one of the examples, and has no steps."""
-        return not self.children and self.text in ("", *EXAMPLES.values())
+        return not (self.children or self.conversation) and self.text in ("", *EXAMPLES.values())
 
 
 @dataclass(eq=False, repr=False, slots=True)

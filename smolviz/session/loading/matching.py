@@ -18,6 +18,7 @@ from smolviz.analysis.transcript import ModelRecord, Prompt
 from smolviz.errors import SmolvizError
 from smolviz.model.engines.engine import Context, shared_length
 from smolviz.model.files.catalog import DEFAULT_MODEL, title_of
+from smolviz.model.text.conversation import Conversation
 from smolviz.session.history.edit_history import EditHistory
 from smolviz.session.history.tree import PromptNode
 from smolviz.session.loading.slot import Failure, ModelSlot
@@ -55,10 +56,10 @@ def _fit(prompt: PromptNode, model: Model | None) -> _Fit:
     return _Fit.OTHER_REVISION if prompt.children else _Fit.ONLY_WORDS
 
 
-def _encode(model: Model, text: str, chat: bool) -> tuple[Context, str]:
+def _encode(model: Model, prompt: Prompt) -> tuple[Context, str]:
     """A text that the model refuses is kept, with no tokens and the reason as its hint."""
     try:
-        return model.encode(text, chat)
+        return model.encode(prompt.text, prompt.chat, prompt.conversation)
     except SmolvizError as error:
         return (), str(error)
 
@@ -66,8 +67,8 @@ def _encode(model: Model, text: str, chat: bool) -> tuple[Context, str]:
 def adopt(history: EditHistory, new: PromptNode, *, typed: bool = False) -> PromptNode:
     """The tree's own copy of this prompt, if it has one. Else this, with any scores known."""
 
-    def identity(prompt: PromptNode) -> tuple[str, str, bool, Context]:
-        return prompt.model.revision, prompt.text, prompt.chat, prompt.tokens
+    def identity(prompt: PromptNode) -> object:
+        return prompt.model.revision, prompt.text, prompt.chat, prompt.conversation, prompt.tokens
 
     for prompt in history.tree.prompts:
         # Typing may only be passing through a kept prompt, and the next key would edit it away.
@@ -92,19 +93,32 @@ class Matching:
         return model is not None and prompt.model.vocabulary is model.tokenizer
 
     def prompt_for(
-        self, history: EditHistory, text: str, chat: bool, *, typed: bool = False
+        self,
+        history: EditHistory,
+        text: str,
+        chat: bool,
+        conversation: Conversation,
+        *,
+        typed: bool = False,
     ) -> PromptNode:
         """A text in the loaded model's tokens, or with none while its own model is on the way."""
         model, current = self._slot.model, history.prompt
         if model is None or (self.state is State.WAITING and self._slot.loading):
-            return PromptNode(ModelRecord(current.model.name), whole_characters(text), chat)
+            return PromptNode(
+                ModelRecord(current.model.name),
+                whole_characters(text),
+                chat,
+                conversation=conversation,
+            )
         record = current.model if self.is_live(current) else ModelRecord.of(model)
         chat &= model.chat is not None
-        prompt = PromptNode(record, whole_characters(text), chat, *_encode(model, text, chat))
+        prompt = PromptNode(record, whole_characters(text), chat, conversation=conversation)
+        prompt.tokens, prompt.hint = _encode(model, prompt)
         return adopt(history, prompt, typed=typed)
 
-    def retokenised(self, history: EditHistory) -> PromptNode:
-        return self.prompt_for(history, history.prompt.text, history.prompt.chat)
+    def retokenised(self, history: EditHistory, *, chat: bool = False) -> PromptNode:
+        prompt = history.prompt
+        return self.prompt_for(history, prompt.text, chat or prompt.chat, prompt.conversation)
 
     def choose(self, name: str, *, stand_in: bool = False) -> None:
         """A stand-in serves until the model that is on its way arrives."""
@@ -126,7 +140,7 @@ class Matching:
             case _Fit.SAME_FILES if model:
                 record.revision, record.vocabulary = model.revision, model.tokenizer
                 if not prompt.tokens:  # A file does not record why.
-                    prompt.hint = _encode(model, prompt.text, prompt.chat)[1]
+                    prompt.hint = _encode(model, prompt)[1]
                 if self.state is State.WAITING:
                     self._stop_loading()
             case _Fit.ONLY_WORDS:
@@ -145,11 +159,12 @@ class Matching:
     def model_arrived(self, history: EditHistory) -> None:
         prompt, model = history.prompt, self._slot.model
         assert model
-        takes_prompt = self.state is State.SWITCHING or not prompt.tokens
+        was_chosen = self.state is State.SWITCHING  # Choosing a chat model turns Chat on.
+        takes_prompt = was_chosen or not prompt.tokens
         self.state = State.SWITCHING if self._slot.loading else State.MATCHED
         if takes_prompt and not model.is_revision(prompt.model.revision):
             move = history.go_to if prompt.children else history.stand_at
-            move(self.retokenised(history), rewrite=True)
+            move(self.retokenised(history, chat=was_chosen), rewrite=True)
 
     def _stop_loading(self) -> None:
         self.state = State.MATCHED

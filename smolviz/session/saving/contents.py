@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from smolviz.analysis.transcript import ModelRecord, Prompt
+from smolviz.analysis.transcript import Prompt
 from smolviz.model.engines.engine import Context, shared_length
 from smolviz.session.history.edit_history import EditHistory
 from smolviz.session.history.experiment import Experiment
-from smolviz.session.history.tree import PromptNode, Step, TreeNode, descendants
+from smolviz.session.history.tree import Step, TreeNode, descendants
 from smolviz.session.history.workspace import Workspace
 from smolviz.session.saving.lesson_file import Lesson
 from smolviz.session.view import NAVIGATION
@@ -38,7 +38,7 @@ class Contents:
         if self.lesson and index < len(self.lesson.pages):
             self.page, page = index, self.lesson.pages[index]
             if index not in self.workspaces:
-                history = EditHistory(PromptNode(ModelRecord(page.model), page.prompt, page.chat))
+                history = EditHistory(page.opening())
                 self.workspaces[index] = Workspace(
                     history, page.settings, page.view, needs_setup=True
                 )
@@ -88,7 +88,9 @@ class PageSnapshot:
     def substance(self) -> object:
         # A prompt is made anew when its model arrives, so it counts by its words.
         nodes = {
-            node if isinstance(node, Step) else (node.model.name, node.text, node.chat)
+            node
+            if isinstance(node, Step)
+            else (node.model.name, node.text, node.chat, node.conversation)
             for node in self.own_nodes
         }
         view = structs.asdict(self.state.view) | dict.fromkeys(NAVIGATION)

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from smolviz.analysis.transcript import ModelRecord
+from smolviz.model.text.conversation import looks_like_messages, parse_messages
 from smolviz.sampling.settings import Settings
 from smolviz.session.events import Callback, Change
 from smolviz.session.examples import FIRST_PROMPT
@@ -76,7 +77,9 @@ class Documents:
         self._disk.run("tidy", earlier_work.tidy)
 
     def _blank(self, model: str) -> Document:
-        history = EditHistory(PromptNode(ModelRecord(model), FIRST_PROMPT))
+        history = EditHistory(
+            PromptNode(ModelRecord(model), FIRST_PROMPT, self._session.history.prompt.chat)
+        )
         workspace = Workspace(history, Settings(seed=self._session.settings.seed), self._view)
         return Document.new(Contents({0: workspace}))
 
@@ -132,7 +135,11 @@ class Documents:
 
     def open_prompt(self, path: Path) -> None:
         def use(prompt: Decoded) -> None:
-            self._session.set_prompt(prompt.text)
+            with self._notices.attempt("open"):
+                if path.suffix.lower() == ".json" and looks_like_messages(prompt.text):
+                    self._session.set_conversation(*parse_messages(prompt.text, path.name))
+                else:
+                    self._session.set_prompt(prompt.text)
             self._notices.show(CURRENT_PROMPT, prompt.caveat, "caveat")
 
         self._disk.run("open", partial(read_prompt, path), use)

@@ -12,12 +12,15 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct, field
 
+from smolviz.analysis.transcript import ModelRecord
 from smolviz.errors import SmolvizError
 from smolviz.files import atomic_write, check_version, read_bytes
 from smolviz.model.files.catalog import DEFAULT_MODEL
+from smolviz.model.text.conversation import Conversation, Message
 from smolviz.paths import RESOURCES
 from smolviz.sampling.prediction import TokenId
 from smolviz.sampling.settings import Settings
+from smolviz.session.history.tree import PromptNode
 from smolviz.session.view import View
 from smolviz.text import MOST_CHARACTERS, decode, whole_characters
 
@@ -44,6 +47,12 @@ class Page(Struct, frozen=True, forbid_unknown_fields=True):
     pin: tuple[Annotated[str, Meta(max_length=200)], ...] = ()
     settings: Settings = field(default_factory=Settings)
     view: View = field(default_factory=View)
+    messages: tuple[Message, ...] = ()  # before the prompt
+    prefill: Words = ""
+
+    def opening(self) -> PromptNode:
+        around = Conversation(self.messages, self.prefill)
+        return PromptNode(ModelRecord(self.model), self.prompt, self.chat, conversation=around)
 
 
 class _File(Struct, frozen=True, forbid_unknown_fields=True):

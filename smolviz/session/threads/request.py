@@ -16,12 +16,19 @@ class Request:
         self.cached: CachedPrediction | None = None
         self.progress: Progress | None = None
         self.is_first = False  # Whatever is on screen from before belongs to other work.
+        self._number = 0
         self._worker = worker
         self._channel: Channel = channel
         self._on_news = on_news
 
-    def ask(self, predictor: Predictor | None, context: Context, *, afresh: bool = False) -> None:
-        """Drop the old prediction at once, so that nothing can be drawn from a stale one."""
+    def ask(
+        self, predictor: Predictor | None, context: Context, number: int, *, afresh: bool = False
+    ) -> None:
+        """Drop the old prediction at once, so that nothing can be drawn from a stale one.
+
+        `number` counts the context's generated tokens.
+        """
+        self._number = number
         self.cached = predictor.known(context) if predictor else None
         self.progress = None
         self.is_first = (afresh or self.is_first) and not self.cached
@@ -31,7 +38,7 @@ class Request:
             self._worker.cancel(self._channel)
 
     def under(self, settings: Settings) -> Distribution | None:
-        return distribution_of(self.cached, settings) if self.cached else None
+        return distribution_of(self.cached, settings, self._number) if self.cached else None
 
     def _receive(self, item: Progress | CachedPrediction) -> None:
         if isinstance(item, CachedPrediction):

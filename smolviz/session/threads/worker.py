@@ -38,6 +38,7 @@ Channel = Literal[
     "hover",
     "export",
     "scoring",
+    "replies",
 ]
 _BETWEEN_BATCHES = 0.2  # Painting more often only takes cores away from the model.
 

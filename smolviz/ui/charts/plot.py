@@ -37,6 +37,10 @@ class Plot(pg.PlotWidget):
                     name, **{"font-size": f"{theme.px(12)}px", "color": theme.muted.name()}
                 )
 
+    def name_across(self, name: str) -> None:
+        self._axis_names, axis = (name, self._axis_names[1]), self.plotItem.getAxis("bottom")
+        axis.setLabel(name, **axis.labelStyle)
+
     def sizeHint(self) -> QSize:
         return QSize(self.minimumSize())
 

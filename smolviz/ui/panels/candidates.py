@@ -1,11 +1,13 @@
 """Candidates as bars, the same way in every chart."""
 
+import math
 from collections.abc import Sequence
 
 from smolviz.formatting import percent
 from smolviz.model.text.vocabulary import Vocabulary
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.records import Shortlist
+from smolviz.sampling.settings import Settings
 from smolviz.session.session import Session
 from smolviz.ui.charts.bar_content import Axis, Bar, Content, Kind
 
@@ -20,6 +22,7 @@ def candidate_chart(
     picked_as: str = "",
     pinned: Sequence[int] = (),
     whole: Distribution | None = None,
+    settings: Settings | None = None,
 ) -> Content:
     """Rows past the `top` are there for a reason, so they say how far down they are.
 
@@ -48,7 +51,9 @@ def candidate_chart(
                 was = f"was {percent(float(whole.probabilities[row.token]))}"
                 notes.append((f"{was} with every part on", was, was))
             if row.penalised:
-                notes.append(("penalised", "penalised", "↓"))
+                bias = (settings or session.settings).bias.get(row.token, 0)
+                word = f"bias {bias:+g}" if math.isfinite(bias) and bias else "penalised"
+                notes.append((word, word, "↑" if bias > 0 else "↓"))
             if cut := row.removed_by:
                 notes.append((f"cut by {cut}", f"cut by {cut}", cut))
             elif chance == 1 and own < 1 and not whole:

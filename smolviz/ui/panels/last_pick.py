@@ -9,7 +9,7 @@ from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.candidates import candidate_chart
 from smolviz.ui.panels.figures import caption, figure
 from smolviz.ui.panels.panel import Panel
-from smolviz.ui.panels.why_menu import why_for_bars
+from smolviz.ui.panels.token_menu import menu_for_bars
 from smolviz.ui.widgets.buttons import Button
 from smolviz.ui.widgets.layouts import column, row, scrolling
 from smolviz.ui.widgets.text import Caption
@@ -30,7 +30,7 @@ class LastPickPanel(Panel):
         self._when_empty = when_empty
         self._drawn: object = None
         tip = "The chances as they were when this token was chosen. Click another bar to branch."
-        why = why_for_bars(self.bench, chart := BarChart(theme), lambda: session.focus)
+        why = menu_for_bars(self.bench, chart := BarChart(theme), lambda: session.focus)
         self.chart = figure(context, chart, "Last pick", tip, self._captions, why)
         self.chart.chosen.connect(self._force)
         self._title = Caption(theme, size=15, bold=True)
@@ -98,7 +98,14 @@ class LastPickPanel(Panel):
                     self.chart.show_nothing(why)
                 return
             candidates, role = shortlist(expected, self.bar_count, [token]), "typed"
-        content = candidate_chart(session, candidates, self.bar_count, picked=token, picked_as=role)
+        content = candidate_chart(
+            session,
+            candidates,
+            self.bar_count,
+            picked=token,
+            picked_as=role,
+            settings=step.pick.settings if step else None,
+        )
         self._drawn = self._identity()
         self.chart.show_content(content)
         picked = self.chart.row_rect([bar.key for bar in content.bars].index(token))

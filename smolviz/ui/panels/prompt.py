@@ -35,7 +35,9 @@ class PromptPanel(Panel):
             )
         examples.setMenu(menu)
         tip = "The text that the model continues. Type, paste, or drop a text file."
-        self.editor = described(Editor(), "Prompt", tip)
+        self.editor = described(
+            Editor("prompt", "Type a few words for the model to continue"), "Prompt", tip
+        )
         self.editor.edited.connect(self._edit)
         self.editor.too_long.connect(self._refuse)
         self.setLayout(row(self.theme, (self.editor, 1), self._chat, examples, gap=6))

@@ -14,7 +14,7 @@ from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.figures import caption, figure
 from smolviz.ui.panels.panel import Panel
 from smolviz.ui.panels.prompt import PromptPanel
-from smolviz.ui.panels.why_menu import offer_why
+from smolviz.ui.panels.token_menu import offer_why
 from smolviz.ui.shield import shielded
 from smolviz.ui.theme.colours import heat, ink_on
 from smolviz.ui.theme.theme import Theme

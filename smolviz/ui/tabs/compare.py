@@ -22,7 +22,7 @@ from smolviz.ui.panels.figures import caption, figure
 from smolviz.ui.panels.panel import TabPanel
 from smolviz.ui.panels.panes import Panes
 from smolviz.ui.panels.sampling import sampling_pane
-from smolviz.ui.panels.why_menu import why_for_bars
+from smolviz.ui.panels.token_menu import menu_for_bars
 from smolviz.ui.widgets.buttons import Button, Switch
 from smolviz.ui.widgets.chips import Chips, ChipStyle
 from smolviz.ui.widgets.layouts import card, column, framed, row, scrolling
@@ -54,7 +54,7 @@ class _Side:
         )
         tip = "What this model expects next."
         chart, name = BarChart(theme), f"Next token of the {which} model"
-        why = why_for_bars(context.bench, chart) if self._is_first else None
+        why = menu_for_bars(context.bench, chart) if self._is_first else None
         self.chart = figure(context, chart, name, tip, self._captions, why)
         tip = "How this model goes on, with the same settings and seed."
         self.text = described(
@@ -152,7 +152,7 @@ class CompareTab(TabPanel):
             "Reading the text…" if compare.next.progress else "" if second else waiting
         )
         self.sides[1].show_chances(
-            second, compare.next.under(session.settings), self.bar_count, why
+            second, compare.next.under(compare.settings), self.bar_count, why
         )
 
 

@@ -13,8 +13,8 @@ from smolviz.ui.panels.figures import caption, figure
 from smolviz.ui.panels.panel import TabPanel
 from smolviz.ui.panels.panes import Panes
 from smolviz.ui.panels.sampling import sampling_pane
+from smolviz.ui.panels.token_menu import menu_for_bars
 from smolviz.ui.panels.tokens import TokensPanel
-from smolviz.ui.panels.why_menu import why_for_bars
 from smolviz.ui.widgets.buttons import Button, Choices
 from smolviz.ui.widgets.layouts import card, column, row, scrolling
 from smolviz.ui.widgets.number_field import NumberField
@@ -50,7 +50,7 @@ class PicksTab(TabPanel):
             "Blue: observed.  Grey: expected.  Line: the range that chance allows.",
         )
         tip = "How often each token came up, beside what its chance leads one to expect."
-        why = why_for_bars(self.bench, chart := BarChart(theme))
+        why = menu_for_bars(self.bench, chart := BarChart(theme))
         self.chart = figure(context, chart, "Repeated picks", tip, self._captions, why)
         export = Button("Export picks…", "Save these counts as a table.", self._ask_where, "quiet")
         controls = row(

@@ -3,10 +3,11 @@
 import json
 import math
 import statistics
+from itertools import chain
 
 import numpy as np
 
-from smolviz.formatting import exponential
+from smolviz.formatting import counted, exponential
 from smolviz.model.files.catalog import CATALOG
 from smolviz.paths import RESOURCES
 from smolviz.sampling.statistics import loss
@@ -24,6 +25,10 @@ from smolviz.ui.widgets.layouts import card, column, framed, row
 from smolviz.ui.widgets.text import Caption
 
 _COLOURINGS: tuple[Colouring, ...] = ("surprisal", "entropy")
+_ABOUT = (
+    "Loss is the average surprise, and training lowers it. Paste any text as the prompt to score "
+    "it."
+)
 
 
 class SurpriseTab(TabPanel):
@@ -38,11 +43,7 @@ class SurpriseTab(TabPanel):
         super().__init__(context)
         theme, session = self.theme, self.session
         self._loss = Caption(theme, size=15, bold=True)
-        about = Caption(theme, lines=2)
-        about.say(
-            "Loss is the average surprise, and training lowers it. Paste any text as the prompt "
-            "to score it."
-        )
+        self._about = Caption(theme, lines=2)
         self._colour = chooser(
             "Colour the chips by",
             "Surprisal: how unlikely the token was. Entropy: how unsure the model was before it.",
@@ -71,7 +72,9 @@ class SurpriseTab(TabPanel):
             context, "Click a chip to see what the model expected there."
         )
         along = framed(
-            column(theme, row(theme, (self._loss, 1), self._colour), about, (self.plot, 1), gap=2)
+            column(
+                theme, row(theme, (self._loss, 1), self._colour), self._about, (self.plot, 1), gap=2
+            )
         )
         panes = (along, 13), (self._expected, 8), (self._training, 8)
         self._charts = Panes(context, "surprise charts", *panes, ruled=True)
@@ -87,6 +90,28 @@ class SurpriseTab(TabPanel):
         if self.session.history.context:
             self.session.select(min(max(0, round(position)), len(self.session.history.context) - 1))
 
+    def _say_replies(self, bits: dict[int, float]) -> bool:
+        """A chat model is trained on its replies, so the rest would spoil the figure."""
+        history, spans = self.session.history, self.bench.scoring.replies
+        if spans is None or not history.prompt.chat:
+            return False
+        own = {*chain(*spans), *range(len(history.prompt.tokens), len(history.context))}
+        replies, rest = (
+            [each for at, each in bits.items() if (at in own) == is_own] for is_own in (True, False)
+        )
+        if replies:
+            mean = f"Replies' loss {statistics.fmean(replies):.2f} bits"
+            self._loss.say(f"{mean}, perplexity {exponential(loss(replies))}", mean)
+        else:
+            self._loss.say("No reply to score yet")
+        apart = f"{statistics.fmean(rest or [0]):.2f} bits over {counted(len(rest), 'token')}"
+        self._about.say(
+            f"The replies have {counted(len(replies), 'token')}. The template and your messages "
+            f"are scored apart: {apart}.",
+            f"The template and your messages: {apart}.",
+        )
+        return True
+
     def redraw(self) -> None:
         theme, session, history = self.theme, self.session, self.session.history
         self._colour.setCurrentIndex(session.view.colour == "entropy")
@@ -95,12 +120,13 @@ class SurpriseTab(TabPanel):
         }
         positions, scores = list(found), list(found.values())
         bits = [score.surprisal_bits for score in scores]
+        self._about.say(_ABOUT)
         if len(history.context) < 2:
             self._loss.say("A text needs two tokens to be scored")
         elif len(bits) < len(history.context) - 1:
             doing = "Scoring" if session.predictor else "Without its model, scored only"
             self._loss.say(f"{doing}: {len(bits):,} of {len(history.context) - 1:,} tokens")
-        else:
+        elif not self._say_replies(dict(zip(positions, bits, strict=True))):
             mean, nats = f"Loss {statistics.fmean(bits):.2f} bits", loss(bits)
             perplexity = f"perplexity {exponential(nats)}"
             self._loss.say(f"{mean} ({nats:.3f} nats), {perplexity}", f"{mean}, {perplexity}", mean)

@@ -1,8 +1,10 @@
-"""The prompt's text box."""
+"""The text box for a prompt or a message."""
+
+from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QMimeData, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent, QTextCursor
-from PySide6.QtWidgets import QPlainTextEdit
+from PySide6.QtWidgets import QDialog, QPlainTextEdit
 
 from smolviz.text import MOST_CHARACTERS
 from smolviz.ui.shield import shielded
@@ -15,12 +17,16 @@ class Editor(QPlainTextEdit):
     edited = Signal(str)
     too_long = Signal(int)
 
-    def __init__(self) -> None:
+    def __init__(
+        self, style: str, placeholder: str, on_enter: Callable[[], object] | None = None
+    ) -> None:
+        """With `on_enter`, a new line takes Shift+Enter."""
         super().__init__()
-        self.setObjectName("prompt")
+        self.setObjectName(style)
+        self._on_enter = on_enter
         self.setUndoRedoEnabled(False)  # The session's undo covers typing too.
         self.setTabChangesFocus(True)
-        self.setPlaceholderText("Type a few words for the model to continue")
+        self.setPlaceholderText(placeholder)
         self._known = ""
         self._most_lines = 3
         self.textChanged.connect(self._announce)
@@ -90,6 +96,9 @@ class Editor(QPlainTextEdit):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self.clearFocus()
+            event.setAccepted(not isinstance(self.window(), QDialog))
+        elif self._on_enter and event.matches(QKeySequence.StandardKey.InsertParagraphSeparator):
+            self._on_enter()
         elif event.matches(QKeySequence.StandardKey.InsertLineSeparator):
             self.insertPlainText("\n")  # Qt would insert U+2028.
         else:

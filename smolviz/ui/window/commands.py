@@ -12,6 +12,7 @@ from smolviz.session.saving.lesson_file import BUILT_IN
 from smolviz.session.view import Colouring
 from smolviz.ui.context import PanelContext
 from smolviz.ui.dialogs.about import About
+from smolviz.ui.dialogs.force import ForceDialog
 from smolviz.ui.dialogs.models import ModelPicker
 from smolviz.ui.tabs import all_tabs
 from smolviz.ui.window.display import Display
@@ -68,7 +69,7 @@ class Commands:
             Command(
                 "open",
                 "&Open…",
-                "Open a session, a lesson or a text file.",
+                "Open a session, a lesson, a text file or a chat's messages.",
                 files.open,
                 ("Ctrl+O",),
             ),
@@ -216,6 +217,14 @@ class Commands:
                 has_steps,
             ),
             Command(
+                "force",
+                "&Force text…",
+                "Type the continuation yourself, and see each token's chance.",
+                self._ask_for_text,
+                ("Ctrl+T",),
+                can_step,
+            ),
+            Command(
                 "walk",
                 "&Walk through the model",
                 "Let Step and Back take one token through Inside, a stage at a time.",
@@ -290,6 +299,13 @@ class Commands:
                 lambda: session.change_view(guess_first=not session.view.guess_first),
                 ("Ctrl+G",),
                 checked=lambda: session.view.guess_first,
+            ),
+            Command(
+                "chain",
+                "Sampler &chain",
+                "Follow the top tokens through each sampler, in order.",
+                self._toggle_chain,
+                checked=lambda: session.view.show_chain,
             ),
             Command(
                 "animate",
@@ -369,6 +385,15 @@ class Commands:
     def _toggle_animation(self) -> None:
         self._bench.preferences.animate ^= True
         self._bench.save_preferences()
+
+    def _toggle_chain(self) -> None:
+        view = self._bench.session.view
+        self._bench.session.change_view(
+            tab="next", show_chain=not view.show_chain or view.tab != "next"
+        )
+
+    def _ask_for_text(self) -> None:
+        ForceDialog(self._context, self._window).open()
 
     def _choose_model(self) -> None:
         session = self._bench.session

@@ -26,7 +26,7 @@ class FileCommands:
 
     def open(self) -> None:
         kinds = [
-            "Sessions, lessons and text (*.smolviz *.autosave *.toml *.txt *.md)",
+            "Sessions, lessons, text and chats (*.smolviz *.autosave *.toml *.txt *.md *.json)",
             "Any file, as a prompt (*)",
         ]
         ask_to_open(self._context, self._window, "Open", kinds, self._bench.open)

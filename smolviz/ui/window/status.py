@@ -9,7 +9,8 @@ from smolviz.ui.widgets.layouts import row
 from smolviz.ui.widgets.text import Caption
 
 
-def _stages(distribution: Distribution) -> str:
+def _stages(distribution: Distribution) -> tuple[str, str]:
+    """In full, and for when many filters leave no room."""
     parts = [counted(len(distribution.probabilities), "candidate")]
     parts += [
         f"{name} keeps {len(kept):,} ({percent(share)}{' of the whole' * bool(index)})"
@@ -17,7 +18,9 @@ def _stages(distribution: Distribution) -> str:
     ]
     if distribution.settings.temperature == 0:
         parts.append("greedy keeps 1")
-    return f"{' → '.join(parts)}  ·  entropy of the draw {distribution.entropy_bits:.2f} bits"
+    entropy = f"entropy of the draw {distribution.entropy_bits:.2f} bits"
+    left = f"{parts[0]} → {len(distribution.stages[-1].tokens.ids):,} kept"
+    return f"{' → '.join(parts)}  ·  {entropy}", f"{left}  ·  {entropy}"
 
 
 class StatusPanel(Panel):
@@ -28,23 +31,24 @@ class StatusPanel(Panel):
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
         self.line = Caption(self.theme, on_card=False)
-        self._stages = ""
+        self._stages = "", ""
         self.setLayout(row(self.theme, self.line, margins=(12, 1, 12, 2)))
 
     def redraw(self) -> None:
         session = self.session
         if session.distribution or self.why_empty():
-            self._stages = _stages(session.distribution) if session.distribution else ""
+            self._stages = _stages(session.distribution) if session.distribution else ("", "")
         wordings = self._wordings()
         if notes := [each.text for each in session.notices.showing if not each.is_banner]:
             # The shortest come first, so that a long one cannot push them off the line.
+            said = "  ·  ".join(sorted(notes, key=len))
             self.line.say(
-                "  ·  ".join([*sorted(notes, key=len), wordings[-1]]), colour=self.theme.ink
+                *(f"{said}  ·  {each}" for each in wordings[1:]), said, colour=self.theme.ink
             )
         else:
             self.line.say(*wordings)
 
-    def _wordings(self) -> tuple[str, str]:
+    def _wordings(self) -> tuple[str, str, str]:
         session, length = self.session, len(self.session.history.context)
         state = "Playing" if self.bench.player.playing else "Ready"
         if progress := session.next.progress:
@@ -59,5 +63,5 @@ class StatusPanel(Panel):
         parts = [state]
         if session.predictor:
             parts.append(f"{length:,} of {session.predictor.model.engine.context_limit:,} tokens")
-        line = "  ·  ".join(filter(None, [*parts, self._stages]))
-        return f"{line}  ·  runs on this computer", line
+        line, short = ("  ·  ".join(filter(None, [*parts, each])) for each in self._stages)
+        return f"{line}  ·  runs on this computer", line, short

@@ -231,7 +231,7 @@ class Why:
         if not self.other_text:
             return None
         prompt = session.history.prompt
-        self.other = model.encode(self.other_text, prompt.chat).tokens
+        self.other = model.encode(self.other_text, prompt.chat, prompt.conversation).tokens
         if len(self.other) == len(prompt.tokens):  # It is given the same steps after it.
             self.other = (self.other + session.history.context[len(self.other) :])[: len(context)]
         return question._replace(other=self.other) if self.other != context else None

@@ -17,7 +17,9 @@ from smolviz.analysis.transcript import ModelRecord, Prompt, Transcript
 from smolviz.analysis.why.sweep import Question, Sweep
 from smolviz.errors import SmolvizError
 from smolviz.files import check_version, read_bytes
+from smolviz.model.text.conversation import Conversation, Message
 from smolviz.model.text.vocabulary import Piece, Vocabulary
+from smolviz.sampling.distribution import BANNED
 from smolviz.sampling.filters import FILTERS
 from smolviz.sampling.prediction import TokenScore
 from smolviz.sampling.records import Pick, Shortlist
@@ -37,7 +39,7 @@ SESSION_SUFFIX = ".smolviz"
 AUTOSAVE_SUFFIX = ".autosave"
 
 _DAMAGE = (msgspec.MsgspecError, ValueError, RecursionError)
-_FILTER_NAMES = {"", *(each.name for each in FILTERS)}
+_FILTER_NAMES = {"", BANNED, *(each.name for each in FILTERS)}
 _PLAIN_VIEW = View()
 _read_pick = msgspec.json.Decoder(schema.Pick).decode
 
@@ -176,6 +178,8 @@ class _Reader:
         record = self._models[part.models[saved.model].name, part.models[saved.model].revision]
         _expect_known(saved.tokens, record)
         prompt = Prompt(record, saved.text, saved.chat, saved.tokens)
+        earlier = tuple(Message(each.role, each.content) for each in saved.messages)
+        prompt.conversation = Conversation(earlier, saved.prefill)
         prompt.scores = list(map(_score, saved.verdicts))
         prompt.contradicted = not spells(prompt)
         return prompt
@@ -198,7 +202,7 @@ class _Reader:
                 run = experiment.runs[more.index]
                 _expect(more.first == len(run.picks), "its earlier picks are missing")
                 run.picks += _picks(experiment.start.prompt, more.picks)
-                run.finished = more.finished
+                run.finished, run.stopped = more.finished, more.stopped
 
     # Workspaces
 

@@ -67,6 +67,13 @@ class Pick(_Record):
     candidates: Candidates
 
 
+class Message(_Record):
+    """One turn of a chat."""
+
+    role: str
+    content: str
+
+
 class Prompt(_Record):
     """A root of the tree."""
 
@@ -77,6 +84,8 @@ class Prompt(_Record):
     tokens: tuple[Count, ...]
     verdicts: list[Verdict]
     page: Count = 0
+    messages: tuple[Message, ...] = ()  # before `text`, which is the user's last
+    prefill: str = ""
 
 
 class Step(_Record):
@@ -104,6 +113,7 @@ class Run(_Record):
     picks: list[Raw]
     finished: bool
     first: Count = 0  # how many of its picks came in earlier lines of an autosave
+    stopped: bool = False
 
 
 class Sweep(_Record):

@@ -104,8 +104,9 @@ class Writer:
     def run(self, experiment: Experiment, index: int, first: int, state: RunState) -> Writer:
         prompt = experiment.start.prompt
         picks = self._picks(prompt, experiment.runs[index].picks[first : state.length])
+        stopped = state.finished and experiment.runs[index].stopped
         self._session.runs.append(
-            schema.Run(experiment.serial, index, picks, state.finished, first)
+            schema.Run(experiment.serial, index, picks, state.finished, first, stopped)
         )
         return self
 
@@ -118,6 +119,10 @@ class Writer:
             tokens=prompt.tokens,
             verdicts=list(map(_score, prompt.scores[: self._snapshot.scored[prompt]])),
             page=page,
+            messages=tuple(
+                schema.Message(each.role, each.content) for each in prompt.conversation.earlier
+            ),
+            prefill=prompt.conversation.prefill,
         )
 
     def _picks(self, prompt: Prompt, picks: Iterable[Pick]) -> list[Raw]:

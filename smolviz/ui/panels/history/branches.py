@@ -62,7 +62,11 @@ class BranchesPanel(Panel):
         return branch.prompt.model.vocabulary.text(tokens) if tokens else branch.prompt.text
 
     def cell_tip(self, item: int) -> str:
-        return self._text(self.branches[item], 150)[:800].replace("\n", "↵")
+        branch = self.branches[item]
+        if not branch.depth and branch.prompt.chat:
+            messages = branch.prompt.conversation.messages(branch.prompt.text)[-12:]
+            return "\n".join(f"{each.role}: {quoted_end(each.content, 70)}" for each in messages)
+        return self._text(branch, 150)[:800].replace("\n", "↵")
 
     def redraw(self) -> None:
         history = self.session.history
@@ -81,6 +85,8 @@ class BranchesPanel(Panel):
                 quoted_end(first.text, max(10, self.width() // self.theme.px(8) - 4)),
                 title_of(first.model.name),
             )
+            if first.chat and (earlier := first.conversation.earlier):
+                detail = f"after {counted(len(earlier), 'message')}, {detail}"
         else:
             text = self._text(branch, 24).replace("\n", "↵").strip() or "·"
             forced = ", forced" if first.pick.forced else ""

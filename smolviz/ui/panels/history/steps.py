@@ -12,7 +12,7 @@ from smolviz.session.history.tree import Step, newest_end
 from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.figures import give_menu
 from smolviz.ui.panels.panel import Panel
-from smolviz.ui.panels.why_menu import offer_why
+from smolviz.ui.panels.token_menu import offer_why
 from smolviz.ui.widgets.layouts import column
 from smolviz.ui.widgets.table_view import Heading, TableView
 from smolviz.ui.widgets.text import described

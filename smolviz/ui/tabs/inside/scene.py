@@ -7,7 +7,6 @@ from PySide6.QtGui import QColor
 
 from smolviz.analysis.inside.diagram import Diagram
 from smolviz.analysis.inside.layer import LayerDetail
-from smolviz.analysis.predictor import distribution_of
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.records import Candidate, shortlist
 from smolviz.session.workbench import Workbench
@@ -59,7 +58,7 @@ class Scene:
 
     @cached_property
     def distribution(self) -> Distribution:
-        return distribution_of(self.diagram.cached, self.session.settings)
+        return self.inside.distribution(self.diagram)
 
     @cached_property
     def whole(self) -> Distribution | None:

@@ -76,7 +76,7 @@ def chance(scene: Scene, row: Candidate) -> str:
         return "At temperature 0 the top score takes all of the chance."
     score = float(distribution.scores[row.token])
     return (
-        f"Its logit is {signed(row.logit, 3)}, and {signed(score, 3)} once penalised.\n"
+        f"Its logit is {signed(row.logit, 3)}, and {signed(score, 3)} after bias and penalties.\n"
         * row.penalised
         + f"exp({signed(score, 3)} ÷ {temperature:g}) = {exponential(score / temperature)}\n"
         f"÷ {exponential(distribution.log_total)}, the total for all tokens kept, "

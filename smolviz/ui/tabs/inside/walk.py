@@ -1,7 +1,7 @@
 """The slow mode's sentence for each stage."""
 
 from smolviz.formatting import counted, percent, signed
-from smolviz.sampling.draw import roll_for
+from smolviz.sampling.rolls import roll_for
 from smolviz.session.events import Change
 from smolviz.session.features.walk import STAGES
 from smolviz.ui.context import PanelContext

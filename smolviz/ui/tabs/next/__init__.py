@@ -6,10 +6,12 @@ from smolviz.session.events import Change
 from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.history import HistoryPanel
 from smolviz.ui.panels.last_pick import LastPickPanel
+from smolviz.ui.panels.pages import Pages
 from smolviz.ui.panels.panel import Panel, TabPanel
 from smolviz.ui.panels.panes import Panes
 from smolviz.ui.panels.sampling import sampling_pane
 from smolviz.ui.panels.tokens import TokensPanel
+from smolviz.ui.tabs.next.chain import ChainPanel
 from smolviz.ui.tabs.next.chart import MATH_WIDTH, NextChartPanel
 from smolviz.ui.tabs.next.roll import RollPanel
 from smolviz.ui.widgets.layouts import column, framed
@@ -28,10 +30,17 @@ class _Charts(Panel):
         self._last = framed(column(theme, (LastPickPanel(context), 1), roll, gap=0))
         self._panes = Panes(context, "next charts", (coming, 13), (self._last, 12), ruled=True)
         self._panes.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.setLayout(column(theme, self._panes, margins=(12, 8, 12, 8)))
+        self._chain = Pages(context)
+        self._chain.hide()
+        self.setLayout(column(theme, self._panes, self._chain, margins=(12, 8, 12, 8)))
         self.setMinimumSize(theme.px(MATH_WIDTH + 26), theme.px(200))
 
     def redraw(self) -> None:
+        shows_chain = self.session.view.show_chain
+        self._panes.setVisible(not shows_chain)
+        self._chain.setVisible(shows_chain)
+        if shows_chain:
+            self._chain.turn_to(ChainPanel)
         needed = MATH_WIDTH + _LAST_PICK_WIDTH if self.session.view.show_math else 480
         self._panes.want(self._last, self.width() >= self.theme.px(needed))
 

@@ -2,7 +2,7 @@
 
 import math
 
-from smolviz.formatting import exponential
+from smolviz.formatting import exponential, percent
 from smolviz.parsing import Option
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.prediction import MOST_CANDIDATES
@@ -17,7 +17,7 @@ from smolviz.ui.panels.candidates import candidate_chart
 from smolviz.ui.panels.figures import figure
 from smolviz.ui.panels.find import FindPanel
 from smolviz.ui.panels.panel import Panel
-from smolviz.ui.panels.why_menu import why_for_bars
+from smolviz.ui.panels.token_menu import menu_for_bars
 from smolviz.ui.widgets.buttons import Switch
 from smolviz.ui.widgets.layouts import column, framed, row, scrolling
 from smolviz.ui.widgets.number_field import NumberField
@@ -25,7 +25,7 @@ from smolviz.ui.widgets.text import Caption, label
 
 _KEY = (
     "Blue: the chance with your settings. Grey: the model's own chance, before any setting. "
-    "Click a bar to force it, or right-click to ask why.",
+    "Click a bar to force it, or right-click to ask why or to ban it.",
     "Blue: chance with your settings. Grey: the model's own, before them. Click to force.",
     "Blue: with your settings. Grey: the model's own, before them.",
 )
@@ -41,7 +41,7 @@ class NextChartPanel(Panel):
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
         theme, change = self.theme, self.session.change_view
-        why = why_for_bars(self.bench, chart := BarChart(theme))
+        why = menu_for_bars(self.bench, chart := BarChart(theme))
         self.chart = figure(context, chart, "What comes next?", _KEY[0], more=why)
         self.chart.chosen.connect(self._force)
         self.chart.hovered.connect(self.bench.lookahead.hover)
@@ -49,6 +49,8 @@ class NextChartPanel(Panel):
         self._watched: tuple[int, ...] = ()
         self._scrolled = False
         self._title, self._hint = Caption(theme, size=15, bold=True), Caption(theme, lines=2)
+        self._end = Caption(theme, size=13, anchor=1)
+        head = row(theme, (self._title, 4), (self._end, 3), gap=0)
         self._scroll = scrolling(self.chart)
         self._find = FindPanel(context)
         self._bars = NumberField(self.session.notices, "Bars", _BARS, self._set_bars)
@@ -60,9 +62,7 @@ class NextChartPanel(Panel):
         bars = framed(row(theme, label("Bars", "small"), self._bars, gap=4))
         lines = row(theme, self._find, bars, None), row(theme, self._log, self._math, None)
         self.options = framed(column(theme, None, *lines, gap=6))
-        self.setLayout(
-            column(theme, self._title, self._hint, (self._scroll, 1), self.options, gap=0)
-        )
+        self.setLayout(column(theme, head, self._hint, (self._scroll, 1), self.options, gap=0))
         if context.presenting:
             bars.hide()
 
@@ -88,6 +88,7 @@ class NextChartPanel(Panel):
         self._log.setChecked(view.log_scale)
         self._math.setChecked(view.show_math)
         distribution = session.distribution
+        self._say_end(None if session.hidden else distribution)
         if session.hidden and (distribution or not self.why_empty()):
             self._hint.say("Guess first.")
             self.chart.show_nothing("Which token would you pick?\nPress Reveal to see the chances.")
@@ -99,6 +100,22 @@ class NextChartPanel(Panel):
             self._reveal_watched(moved)
         elif why := self.why_empty():
             self.chart.show_nothing(why)
+
+    def _say_end(self, distribution: Distribution | None) -> None:
+        self._end.setVisible(self.session.history.prompt.chat)
+        if distribution and (end := self.session.end_token) is not None:
+            chance, own = (
+                percent(float(distribution.probabilities[end])),
+                percent(float(distribution.prediction.probabilities([end])[0])),
+            )
+            self._end.say(
+                f"end token {chance}, the model's own {own}",
+                f"end token {chance}",
+                f"end {chance}",
+                colour=self.theme.second,
+            )
+        elif self.session.hidden or self.why_empty():
+            self._end.say("")
 
     def _reveal_watched(self, moved: bool) -> None:
         """A token that was just found or pinned may be below the bars in view."""
@@ -121,7 +138,12 @@ class NextChartPanel(Panel):
         if not session.view.show_math:
             return content
         penalised = distribution.scores is not distribution.prediction.logits
-        headings = "penalised" if penalised else "logit", "÷ T", "exp", "chance"
+        headings = (
+            ("biased" if distribution.settings.bias else "penalised") if penalised else "logit",
+            "÷ T",
+            "exp",
+            "chance",
+        )
         bars = [bar._replace(cells=_working(distribution, bar)) for bar in content.bars]
         return content._replace(bars=bars, headings=headings, optional_cells=False)
 
@@ -148,6 +170,11 @@ def _working(distribution: Distribution, bar: Bar) -> tuple[str, str, str]:
         return "", "", exponential(distribution.log_total + math.log(bar.share))
     score = float(distribution.scores[bar.key])
     if not temperature:
-        return f"{score:.2f}", "–", "–"
-    scaled = f"{score / temperature:{'.2f' if temperature >= 0.01 else '.3g'}}"
-    return f"{score:.2f}", scaled, exponential(score / temperature)
+        return _short(score), "–", "–"
+    scaled = _short(score / temperature) if temperature >= 0.01 else f"{score / temperature:.3g}"
+    return _short(score), scaled, exponential(score / temperature)
+
+
+def _short(score: float) -> str:
+    """DRY's penalty grows without bound."""
+    return f"{score:{'.2f' if abs(score) < 10_000 else '.0e'}}"

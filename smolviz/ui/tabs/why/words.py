@@ -14,7 +14,7 @@ from smolviz.formatting import percent
 from smolviz.ui.charts.box import Box
 from smolviz.ui.charts.drawing import Drawing
 from smolviz.ui.panels.figures import figure
-from smolviz.ui.panels.why_menu import offer_why
+from smolviz.ui.panels.token_menu import offer_why
 from smolviz.ui.tabs.why.card import Card, SweepButton
 from smolviz.ui.tabs.why.measure import harm, measure_name, own_standing
 from smolviz.ui.theme.colours import blend, ink_on

@@ -14,7 +14,7 @@ from smolviz.ui.charts.drawing import Drawing
 from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.figures import figure
 from smolviz.ui.panels.panel import Panel
-from smolviz.ui.panels.why_menu import offer_why
+from smolviz.ui.panels.token_menu import offer_why
 from smolviz.ui.tabs.inside.overview.headings import draw_headings
 from smolviz.ui.tabs.inside.overview.layers import draw_layers
 from smolviz.ui.tabs.inside.overview.layout import Layout, stage_columns

@@ -1,4 +1,4 @@
-"""The way into the Why tab, from the menu of any token."""
+"""What the menu of a token offers: the way into Why, and a logit bias."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,8 +6,11 @@ from functools import partial
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QMenu
 
+from smolviz.sampling.bias import BAN
 from smolviz.session.workbench import Workbench
 from smolviz.ui.charts.bars import BarChart
+
+_NUDGE = 2
 
 
 def offer_why(menu: QMenu, bench: Workbench, token: int, position: int | None) -> None:
@@ -17,11 +20,27 @@ def offer_why(menu: QMenu, bench: Workbench, token: int, position: int | None) -
         menu.addAction(f"Why {name}?", partial(bench.why.ask, token, position))
 
 
-def why_for_bars(
+def offer_bias(menu: QMenu, bench: Workbench, token: int) -> None:
+    name, bias = (
+        bench.session.vocabulary.label(token).replace("&", "&&"),
+        partial(bench.samplers.bias, token),
+    )
+    now = bench.session.settings.bias.get(token, 0)
+    if now != BAN:
+        menu.addAction(f"Ban {name}", partial(bias, BAN))
+        menu.addAction(f"Boost it by {_NUDGE}", partial(bias, now + _NUDGE))
+        menu.addAction(f"Lower it by {_NUDGE}", partial(bias, now - _NUDGE))
+    if now:
+        menu.addAction(f"Remove the bias on {name}", partial(bias, 0))
+    menu.addSeparator()
+
+
+def menu_for_bars(
     bench: Workbench, chart: BarChart, position: Callable[[], int | None] = lambda: None
 ) -> Callable[[QMenu, QPoint], None]:
     def fill(menu: QMenu, point: QPoint) -> None:
         if (token := chart.token_at(point.y())) is not None:
             offer_why(menu, bench, token, position())
+            offer_bias(menu, bench, token)
 
     return fill
