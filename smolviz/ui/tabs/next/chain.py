@@ -109,9 +109,7 @@ class ChainPanel(Panel):
         draw.text("tokens", counts.right - 4, head.y, theme.muted, 1)
         for token, place in self._columns:
             is_end, name = token == self.session.end_token, vocabulary.label(token)
-            draw.token(
-                "end" if is_end else name, place.at(head), theme.second if is_end else None, 0.5
-            )
+            draw.token(self._heading(token), place.at(head), theme.second if is_end else None, 0.5)
             draw.spot(
                 place.at(head),
                 name,
