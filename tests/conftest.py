@@ -10,6 +10,8 @@ from types import SimpleNamespace
 import hypothesis
 import pytest
 
+from smolviz.session.features.why.sweeps import Sweeps
+
 # The tests keep their models apart from the user's own.
 os.environ.setdefault("SMOLVIZ_CACHE_DIR", str(Path(__file__).parents[1] / ".model_cache"))
 
@@ -97,13 +99,15 @@ def cli():
 
 
 @pytest.fixture
-def launch(qtbot, qapp):
+def launch(qtbot, qapp, monkeypatch):
     """Opens real windows, and checks that they leave nothing behind."""
     from PySide6.QtCore import Qt
 
     from tests.driver import Driver, wait_until
 
     qapp.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+    # Which sweeps start by themselves must not depend on how busy this machine is.
+    monkeypatch.setattr(Sweeps, "_slowness", property(lambda _: 1, lambda *_: None), raising=False)
     drivers = []
 
     def open_window(*arguments, **options):

@@ -95,7 +95,7 @@ def test_numpy_numbers_and_prompt_files_are_taken(model, tmp_path):
         ({"steps": 2.5}, "steps must be a whole number"),
         ({"temperature": float("nan")}, "temperature must be a number from 0 to 10"),
         ({"topk": 5}, "no option topk.*steps.*top_k"),
-        ({"order": "vllm"}, "transformers or llama.cpp"),
+        ({"order": "tgi"}, "transformers or llama.cpp or vllm"),
         ({"layout": "wide"}, "tokens or candidates"),
         ({"chat": True}, "no chat template"),
         ({"prompt": ["a", "b"]}, "a string"),
@@ -180,7 +180,7 @@ app.bench.documents.save(Path(file), replace=True)
 app.settle()
 app.close()
 table = smolviz.export(file)
-assert table.columns[-1] == "skip_top" and table[-1]["skip_top"] == 1
+assert table[-1]["skip_top"] == 1
 assert smolviz.load("toy").picks("Alice", skip_top=1)[0]["token"] == second
 assert main(["sample", "Alice", "--model", "toy", "--skip-top", "2"]) == 0
 """

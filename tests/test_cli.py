@@ -33,7 +33,7 @@ def test_the_tokens_table(cli, tmp_path):
     assert data.startswith(
         b"\xef\xbb\xbfrun,position,source,token_id,token,token_hex,rank,logit,model_probability,"
         b"sampling_probability,surprisal_bits,entropy_bits,roll,temperature,top_k,top_p,min_p,"
-        b"repetition_penalty,order,seed,model,off\r\n"
+        b"repetition_penalty,order,seed,model,off,"
     )
     rows = list(csv.DictReader(data.decode("utf-8-sig").splitlines()))
     assert [int(row["token_id"]) for row in rows] == [

@@ -12,6 +12,7 @@ from smolviz.sampling.filters import FILTERS
 from smolviz.sampling.records import Pick
 from smolviz.sampling.settings import SEED, Settings
 from smolviz.sampling.statistics import repetition, variety, variety_of_each
+from smolviz.text import quoted_end
 
 MOST_RUNS = 64
 
@@ -90,7 +91,7 @@ def describe_key(settings: Settings, key: str) -> str:
     ) or value in ("", ()):
         return "off"
     return (
-        " ".join(map(repr, value))
+        " ".join(map(quoted_end, value))
         if isinstance(value, tuple)
         else f"{value:{'' if isinstance(value, str) else 'g'}}"
     )

@@ -74,6 +74,9 @@ class Transcript(NamedTuple):
     prompt: Prompt
     picks: list[Pick]
 
+    def tokens(self) -> Context:
+        return *self.prompt.tokens, *(pick.token for pick in self.picks)
+
     def text(self) -> str:
         return self.opening() + self.prompt.model.vocabulary.text(pick.token for pick in self.picks)
 

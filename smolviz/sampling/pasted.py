@@ -54,7 +54,7 @@ class Pasted(NamedTuple):
 
 
 def read_settings(text: str, now: Settings) -> Pasted:
-    """The seed and the switched-off parts stay as they are `now`."""
+    """The seed and the switched-off parts stay as `now`, as do a bias and stops if it has none."""
     if len(text) > _LONGEST:
         raise SmolvizError(f"Settings can have at most {_LONGEST:,} characters.")
     try:
@@ -178,7 +178,12 @@ def _settle(program: Program, pairs: Pairs, now: Settings) -> Pasted:
         raise SmolvizError(
             "There are no sampling settings in that. Copy shows the forms that are read."
         )
-    own = {"seed": now.seed, "off": now.off, "stop": stops, "logit_bias": bias}
+    own = {
+        "seed": now.seed,
+        "off": now.off,
+        "stop": stops or now.stop,
+        "logit_bias": bias or now.logit_bias,
+    }
     settings = parse_settings(structs.asdict(preset(program)) | values | last | own, ())
     if order:
         settings, fits = _ordered(settings, order)

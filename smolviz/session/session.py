@@ -361,7 +361,7 @@ class Session:
         if not (self.settings.logit_bias and old and new and old != new):
             return Change(0)
         text = f"The logit bias ({self.settings.logit_bias}) is off, as this model has other ids."
-        self.notices.replace("logit_bias", text, "caveat")
+        self.notices.replace("foreign bias", text, "caveat")
         self.workspace.settings = replace(self.settings, logit_bias="")
         return Change.SETTINGS
 

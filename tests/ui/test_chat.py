@@ -148,7 +148,7 @@ def test_play_ends_at_a_stop_string(launch):
 def test_settings_go_to_and_come_from_other_programs(launch):
     app = launch(model="toy")
     app.enter("Seed", 0)
-    app.menu("Ollama's defaults")
+    app.menu("Defaults of Ollama")
     assert (
         app.session.settings == preset("Ollama") and app.find("Penalty window value").text() == "64"
     )
@@ -156,9 +156,11 @@ def test_settings_go_to_and_come_from_other_programs(launch):
     assert "cannot express: top-k" in app.problem
     app.menu("As an Ollama Modelfile")
     assert "PARAMETER top_p 0.9\n" in QApplication.clipboard().text() and not app.problem
+    app.menu("Boost the end token")
     QApplication.clipboard().setText("--temp 0.5 --xtc-probability 0.3 --mirostat 2")
     app.menu("Paste settings")
     assert app.find("XTC value").text() == "0.30" and "Not used: mirostat" in app.problem
+    assert app.find("Logit bias").text() == "0=2"
     app.menu("The model's recommended")
     assert "recommends no sampling" in app.problem
 
@@ -184,7 +186,7 @@ def test_a_sweep_and_a_pair_share_their_seeds_and_a_run_brings_its_settings(laun
     app.session.change_settings(temperature=0.5, stop=("e",))
     app.click("Run")
     summary = table(app)
-    assert [row[:2] for row in summary] == [["A", "0 of 3"], ["B", "3 of 3"]]
+    assert [(row[0][0], row[1]) for row in summary] == [("A", "0 of 3"), ("B", "3 of 3")]
     app.close()
     app = launch()
     assert table(app) == summary
@@ -205,5 +207,9 @@ def test_a_penalty_that_hits_the_end_token_shows_in_the_runs(launch):
     choose(app, "Vary", "Vary repetition penalty")
     app.enter("Values", "1, 1.5")
     plain, penalised = table(app)
+    app.click_item("Runs", 0)
+    app.tab("Runs")
+    app.click("Run")
+    assert table(app) == [plain, penalised]  # It does not go on past the opened run's end.
     assert int(plain[1][0]) > int(penalised[1][0]) + 2
     assert float(plain[-1].split()[0]) < float(penalised[-1].split()[0])

@@ -86,13 +86,13 @@ def test_runs_side_by_side(app, cli, tmp_path):
     runs = app.bench.runs.shown.runs
     assert [(run.settings.temperature, run.settings.seed) for run in runs] == [
         (0, 1),
+        (0.8, 1),
         (0.8, 2),
         (0.8, 3),
-        (0.8, 4),
     ]
     repetition, _ = app.find("Repetition and variety").lines
     assert repetition.y[0] > 50 > repetition.y[1]
-    app.click_item("Runs", 1)
+    app.click_item("Runs", 4)  # The greedy run has a row to itself.
     assert cli("sample", CAPITAL, "--seed", 2, "--steps", 48).out.endswith(
         f"{CAPITAL}{app.generated}\n"
     )

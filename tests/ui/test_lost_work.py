@@ -79,7 +79,7 @@ def test_runs_name_their_text_settings_and_state_and_earlier_ones_stay(launch):
     app.enter("Tokens per run", 4)
     app.click("Run")
     assert "Finished: “Once upon a”, SmolLM2-135M" in app.texts()
-    assert "temperature 0 / 0.8, seeds 5 to 8" in app.texts() and "since" not in app.texts()
+    assert "temperature 0 / 0.8, seeds 5 to 7" in app.texts() and "since" not in app.texts()
     app.paste("One, two,")
     app.enter("Top-k value", 3)
     assert "“Once upon a”" in app.texts() and "changed the text and settings since" in app.texts()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
@@ -47,9 +48,24 @@ class Runs:
             return self.experiments[number - 1]
         return self.experiments[-1] if self.experiments else None
 
+    @property
+    def start_text(self) -> Transcript:
+        """The current text; but a chat's reply that has ended, or is a run's, is written anew."""
+        session = self._session
+        prompt, picks = text = session.history.transcript()
+        if not (prompt.chat and picks and session.predictor):
+            return text
+        has_ended = own_stop(
+            session.predictor.model, session.history.context, picks[-1].settings, len(picks)
+        )
+        ends = (run.picks[-1] for each in self.experiments for run in each.runs if run.picks)
+        if has_ended or picks[-1] in ends:
+            return Transcript(prompt, list(takewhile(lambda pick: pick.forced, picks[:-1])))
+        return text
+
     def changes_since(self, experiment: Experiment) -> list[str]:
         """Which of the model, the text and the settings are no longer the experiment's."""
-        session, (prompt, picks) = self._session, experiment.start
+        session, prompt = self._session, experiment.start.prompt
         first, now = experiment.runs[0].settings, session.settings
         swept = {
             key: getattr(first, key)
@@ -57,10 +73,9 @@ class Runs:
             if self._typed.strip() and key in VARIABLE
         }
         same_model = prompt.model.revision == session.history.prompt.model.revision
-        tokens = (*prompt.tokens, *(pick.token for pick in picks))
         same = {
             "model": same_model,
-            "text": tokens == session.history.context
+            "text": experiment.start.tokens() == self.start_text.tokens()
             if same_model
             else prompt.text == session.history.prompt.text,
             "settings": replace(now, **swept) in (run.settings for run in experiment.runs),
@@ -108,17 +123,18 @@ class Runs:
         session, history, predictor = self._session, self._session.history, self._session.predictor
         if not predictor or not history.context:
             raise SmolvizError("Runs need a loaded model and a prompt that it can read.")
-        if full := full_notice(predictor.model, history.context):
+        _, shared = text = self.start_text
+        if full := full_notice(predictor.model, text.tokens()):
             raise SmolvizError(f"There is no room for runs: {full}.")
         runs = plan(
             [(own, each if own.temperature or own.xtc_probability else 1) for own in groups]
         )
-        self._check_room(len(history.steps) + len(runs) * length)
-        start = Transcript(PromptNode.of(history.prompt), history.transcript().picks)
+        self._check_room(len(shared) + len(runs) * length)
+        start = Transcript(PromptNode.of(history.prompt), shared)
         self.running = experiment = Experiment(start, runs, length)
         self.experiments.append(experiment)
-        numbers = range(len(history.steps), len(history.steps) + length)
-        rounds = generate_batch(predictor, history.context, [run.settings for run in runs], numbers)
+        numbers = range(len(shared), len(shared) + length)
+        rounds = generate_batch(predictor, text.tokens(), [run.settings for run in runs], numbers)
         receive = partial(self._receive, experiment, predictor.model)
         session.worker.submit("runs", batched(without_progress(rounds)), receive, self._stop)
         session.change_view(experiment=0)

@@ -11,6 +11,7 @@ from smolviz.sampling.recipes import FORMS, inexpressible
 from smolviz.sampling.settings import Settings
 from smolviz.session.session import Session
 
+NUDGE = 2
 _SUBJECT = "settings"
 _OFF = Settings()
 _WITH = {"xtc_probability": "xtc_threshold"}
@@ -52,6 +53,10 @@ class Samplers:
         value = value if abs(value) == float("inf") else min(max(value, LIMITS[0]), LIMITS[1])
         self.use("logit_bias", spell_bias({**self._session.settings.bias, token: value}))
 
+    def boost_the_end(self) -> None:
+        if (end := self._session.end_token) is not None:
+            self.bias(end, max(0, self._session.settings.bias.get(end, 0)) + NUDGE)
+
     def use_bias(self, bias: str) -> None:
         highest, size = max(parse_bias(bias), default=0), self._session.vocabulary.size
         if highest >= size > 0:
@@ -73,7 +78,7 @@ class Samplers:
         now = self._session.settings
         own = {key: getattr(now, key) for key in ("seed", "off", "logit_bias", "stop")}
         self._use(
-            Pasted(structs.replace(preset(program), **own), program, []), f"{program}'s defaults"
+            Pasted(structs.replace(preset(program), **own), program, []), f"Defaults of {program}"
         )
 
     def use_recommended(self) -> None:

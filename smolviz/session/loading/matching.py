@@ -56,10 +56,10 @@ def _fit(prompt: PromptNode, model: Model | None) -> _Fit:
     return _Fit.OTHER_REVISION if prompt.children else _Fit.ONLY_WORDS
 
 
-def _encode(model: Model, prompt: Prompt) -> tuple[Context, str]:
+def _encode(model: Model, text: str, prompt: Prompt) -> tuple[Context, str]:
     """A text that the model refuses is kept, with no tokens and the reason as its hint."""
     try:
-        return model.encode(prompt.text, prompt.chat, prompt.conversation)
+        return model.encode(text, prompt.chat, prompt.conversation)
     except SmolvizError as error:
         return (), str(error)
 
@@ -113,7 +113,7 @@ class Matching:
         record = current.model if self.is_live(current) else ModelRecord.of(model)
         chat &= model.chat is not None
         prompt = PromptNode(record, whole_characters(text), chat, conversation=conversation)
-        prompt.tokens, prompt.hint = _encode(model, prompt)
+        prompt.tokens, prompt.hint = _encode(model, text, prompt)
         return adopt(history, prompt, typed=typed)
 
     def retokenised(self, history: EditHistory, *, chat: bool = False) -> PromptNode:
@@ -140,7 +140,7 @@ class Matching:
             case _Fit.SAME_FILES if model:
                 record.revision, record.vocabulary = model.revision, model.tokenizer
                 if not prompt.tokens:  # A file does not record why.
-                    prompt.hint = _encode(model, prompt)[1]
+                    prompt.hint = _encode(model, prompt.text, prompt)[1]
                 if self.state is State.WAITING:
                     self._stop_loading()
             case _Fit.ONLY_WORDS:

@@ -7,10 +7,9 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QMenu
 
 from smolviz.sampling.bias import BAN
+from smolviz.session.features.samplers import NUDGE
 from smolviz.session.workbench import Workbench
 from smolviz.ui.charts.bars import BarChart
-
-_NUDGE = 2
 
 
 def offer_why(menu: QMenu, bench: Workbench, token: int, position: int | None) -> None:
@@ -28,8 +27,8 @@ def offer_bias(menu: QMenu, bench: Workbench, token: int) -> None:
     now = bench.session.settings.bias.get(token, 0)
     if now != BAN:
         menu.addAction(f"Ban {name}", partial(bias, BAN))
-        menu.addAction(f"Boost it by {_NUDGE}", partial(bias, now + _NUDGE))
-        menu.addAction(f"Lower it by {_NUDGE}", partial(bias, now - _NUDGE))
+        menu.addAction(f"Boost it by {NUDGE}", partial(bias, now + NUDGE))
+        menu.addAction(f"Lower it by {NUDGE}", partial(bias, now - NUDGE))
     if now:
         menu.addAction(f"Remove the bias on {name}", partial(bias, 0))
     menu.addSeparator()

@@ -80,7 +80,7 @@ class Dial(QDial):
             knob = centre + QPointF(math.cos(angle), -math.sin(angle)) * radius
             painter.drawEllipse(knob, theme.px(9), theme.px(9))
             face, bottom = theme.face(12), self.height() - theme.px(8)
-            name = theme.face(12 if radius > theme.px(58) else 11)
+            name = theme.face(12 if radius > theme.px(58) else 11 if radius > theme.px(50) else 10)
             name.draw(
                 painter, "temperature", centre.x(), centre.y() + theme.px(19), theme.muted, 0.5
             )

@@ -34,7 +34,7 @@ class Slider(QSlider):
         """A value that was typed may lie between two stops."""
         self._shown = value
         if self._stops[self.value()] != value:
-            nearest = min(self._stops, key=lambda stop: abs(stop - value))
+            nearest = min(self._stops, key=lambda stop: (stop != value, abs(stop - value)))
             with QSignalBlocker(self):
                 self.setValue(self._stops.index(nearest))
 

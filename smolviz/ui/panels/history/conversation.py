@@ -33,7 +33,7 @@ class _Turn(QFrame):
         super().__init__()
         self.role = label(name, "muted")
         self.editor = described(Editor("message", placeholder), name, tip)
-        self.editor.allow_lines(8)
+        self.editor.allow_lines(60)
         self.editor.edited.connect(use)
         self.editor.too_long.connect(check_length)
         self.head = row(panel.theme, self.role, None)

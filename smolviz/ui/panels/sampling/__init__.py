@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QSize, QTimer
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QWidget
 
 from smolviz.formatting import counted
@@ -16,6 +17,7 @@ from smolviz.ui.panels.panel import Panel
 from smolviz.ui.panels.panes import Panes
 from smolviz.ui.panels.sampling.controls import BiasControl, Control, FilterControl, StopControl
 from smolviz.ui.panels.sampling.menus import OTHER_SAMPLERS, copy_menu, preset_menu, sampler_menu
+from smolviz.ui.shield import shielded
 from smolviz.ui.widgets.buttons import Button, chooser
 from smolviz.ui.widgets.dial import Dial
 from smolviz.ui.widgets.layouts import column, framed, row, scrolling
@@ -23,6 +25,7 @@ from smolviz.ui.widgets.number_field import NumberField
 from smolviz.ui.widgets.text import Caption, label
 
 
+@shielded
 class SamplingPanel(Panel):
     """A control for each sampling setting. Every filter is off at the left."""
 
@@ -38,6 +41,7 @@ class SamplingPanel(Panel):
             for each in FILTERS
             if each.is_basic
         }
+        self._known = self.session.view.samplers  # Only one that is added in view is scrolled to.
         self._sliders = column(theme, *self._controls.values(), gap=0)
         tip = "Whose order the samplers act in. llama.cpp applies the temperature last."
         self._order = chooser("Order", tip, ORDERS, lambda index: change(order=ORDERS[index]))
@@ -91,6 +95,9 @@ class SamplingPanel(Panel):
     def sizeHint(self) -> QSize:
         return QSize(204 if self.window_size.width() > 1150 else 192, 196) * self.theme.zoom
 
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._known = (*(each.key for each in FILTERS), *OTHER_SAMPLERS)
+
     def _set(self, key: str, value: float) -> None:
         self.session.change_settings(**{key: value})
 
@@ -113,7 +120,7 @@ class SamplingPanel(Panel):
                 control.parentWidget() or self
             ):
                 control.setVisible(is_added)
-                if is_added and key in self.session.view.samplers[-1:]:
+                if is_added and key in self.session.view.samplers[-1:] and key not in self._known:
                     QTimer.singleShot(
                         0, control, partial(self._scroll.ensureWidgetVisible, control)
                     )
@@ -127,6 +134,7 @@ class SamplingPanel(Panel):
         self._order.setCurrentIndex(ORDERS.index(settings.order))
         self._seed.show_value(settings.seed)
         self._show_added()
+        self._known = self.session.view.samplers
         for control in self._controls.values():
             control.show_settings(settings)
         self._chain.setVisible(bool(filters))

@@ -67,9 +67,7 @@ class BiasControl(Control):
     def __init__(self, context: PanelContext) -> None:
         super().__init__()
         self._bench, self._shown = context.bench, ""
-        self._field = described(
-            QLineEdit(placeholderText="Right-click a bar"), "Logit bias", BIAS_HELP
-        )
+        self._field = described(QLineEdit(placeholderText="ID=VALUE"), "Logit bias", BIAS_HELP)
         self._field.editingFinished.connect(self._commit)
         self._field.returnPressed.connect(self._field.clearFocus)
         self._words = label("", "muted", wrap=True)
@@ -95,6 +93,9 @@ class BiasControl(Control):
             self._shown = settings.logit_bias
             self._field.setText(self._shown)
             self._field.setCursorPosition(0)
+        if (refused := session.notices.has("logit_bias")) != bool(self._field.property("refused")):
+            self._field.setProperty("refused", refused)
+            self._field.style().polish(self._field)
         words = [
             f"{session.vocabulary.label(token)[:16]} {'banned' if value == BAN else f'{value:+g}'}"
             for token, value in settings.bias.items()

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from smolviz.sampling.filters import FILTERS
 from smolviz.sampling.presets import ENGINES
 from smolviz.sampling.recipes import FORMS
+from smolviz.session.features.samplers import NUDGE
 from smolviz.session.workbench import Workbench
 from smolviz.ui.panels.sampling.controls import BIAS_HELP, STOP_HELP
 from smolviz.ui.widgets.text import tooltip
@@ -28,7 +29,7 @@ def copy_menu(bench: Workbench, parent: QWidget) -> QMenu:
 def preset_menu(bench: Workbench, parent: QWidget) -> QMenu:
     menu, samplers = QMenu(parent), bench.samplers
     for program in ENGINES:
-        menu.addAction(f"{program}'s defaults", partial(samplers.use_preset, program))
+        menu.addAction(f"Defaults of {program}", partial(samplers.use_preset, program))
     menu.addSeparator()
     menu.addAction("The model's recommended settings", samplers.use_recommended)
     menu.addAction("Paste settings", lambda: samplers.paste(QGuiApplication.clipboard().text()))
@@ -48,6 +49,9 @@ def sampler_menu(bench: Workbench, parent: QWidget) -> QMenu:
         action.triggered.connect(lambda _=False, key=key: bench.samplers.toggle(key))
         action.setCheckable(True)
         action.setToolTip(tooltip(tip))
+
+    menu.addSeparator()
+    menu.addAction(f"Boost the end token by {NUDGE}", bench.samplers.boost_the_end)
 
     def tick() -> None:
         for key, action in actions.items():

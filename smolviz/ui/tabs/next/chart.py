@@ -103,7 +103,9 @@ class NextChartPanel(Panel):
 
     def _say_end(self, distribution: Distribution | None) -> None:
         self._end.setVisible(self.session.history.prompt.chat)
-        if distribution and (end := self.session.end_token) is not None:
+        if self.bench.chat.has_ended:
+            self._end.say("the reply has ended", "ended", colour=self.theme.second)
+        elif distribution and (end := self.session.end_token) is not None:
             chance, own = (
                 percent(float(distribution.probabilities[end])),
                 percent(float(distribution.prediction.probabilities([end])[0])),

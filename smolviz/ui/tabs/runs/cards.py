@@ -59,7 +59,7 @@ class RunCards(Panel):
     def redraw(self) -> None:
         theme, shown, running = self.theme, self.bench.runs.shown, self.bench.runs.running
         if not shown:
-            text = quoted_end(self.session.history.transcript().ending())
+            text = quoted_end(self.bench.runs.start_text.ending())
             self.cards.placeholder = f"Press Run to see {text} continued several ways."
             self.cards.viewport().update()
         if (state := (shown, shown and shown.token_count, running, self.width())) == self._shown:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QPainter
 
-from smolviz.analysis.runs import Group, Spread, Summary, summarise
+from smolviz.analysis.runs import Group, Spread, Summary, describe_key, name_of, summarise
 from smolviz.session.events import Change
 from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.figures import figure
@@ -14,6 +14,7 @@ from smolviz.ui.widgets.layouts import column
 from smolviz.ui.widgets.table_view import Heading, TableView
 
 _ROW = 22
+_LONGEST_NAME = 38
 _HEADINGS = (
     Heading("group", 0, "Every group has the same seeds."),
     Heading("stopped itself", 100, "Runs that wrote an end token or a stop string.", True),
@@ -34,6 +35,12 @@ _HEADINGS = (
 def _spread(figure: Spread, scale: int = 1, digits: int = 0, unit: str = "") -> str:
     apart = "" if figure.deviation is None else f" ± {figure.deviation * scale:.{digits}f}"
     return f"{figure.value * scale:.{digits}f}{unit}{apart}"
+
+
+def _name(group: Group, varied: list[str]) -> str:
+    """A letter needs saying what it stands for, if that is short."""
+    own = ", ".join(f"{name_of(key)} {describe_key(group.settings, key)}" for key in varied)
+    return f"{group.name}: {own}" if varied[1:] and len(own) < _LONGEST_NAME else group.name
 
 
 def _cells(name: str, summary: Summary | None) -> list[str]:
@@ -62,22 +69,27 @@ class GroupsPanel(Panel):
         tip = "Each group's figures, ± the standard deviation among its runs."
         self.table = figure(context, TableView(self.theme, self), "Groups of runs", tip, captions)
         self.table.setMinimumHeight(self.theme.px(26 + _ROW))
-        self.table.setMaximumWidth(self.theme.px(700))
+        self.table.setMaximumWidth(self.theme.px(760))
         self.setLayout(column(self.theme, self.table))
 
     def sizeHint(self) -> QSize:
-        most = 3.5 if self.window_size.height() < 700 else 6.5
+        most = 4 if self.window_size.height() < 700 else 7
+        rows = (
+            len(self._rows) if len(self._rows) <= most else most - 0.5
+        )  # Half shows there are more.
         return QSize(
             0,
-            self.table.horizontalHeader().sizeHint().height()
-            + round(self.theme.px(_ROW) * min(len(self._rows), most)),
+            self.table.horizontalHeader().sizeHint().height() + round(self.theme.px(_ROW) * rows),
         )
 
     def redraw(self) -> None:
         shown = self.bench.runs.shown
         if (state := (shown, shown and sum(run.finished for run in shown.runs))) != self._shown:
             self._shown, self._groups = state, shown.groups if shown else []
-            self._rows = [_cells(each.name, summarise(each.runs)) for each in self._groups]
+            self._rows = [
+                _cells(_name(each, shown.varied if shown else []), summarise(each.runs))
+                for each in self._groups
+            ]
             self.table.show_rows(len(self._rows), self.theme.px(_ROW), _HEADINGS)
             self.updateGeometry()
 
