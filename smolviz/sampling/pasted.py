@@ -151,7 +151,8 @@ def _settle(program: Program, pairs: Pairs, now: Settings) -> Pasted:
             is_off = keys[key] in ("top_k", "top_n_sigma") and str(value) in ("-1", "-1.0")
             values[keys[key]] = 0 if is_off else value
         elif key == "do_sample":
-            last |= {} if value else {"temperature": 0}
+            greedy = {each.key: each.default for each in FILTERS if each.processor}
+            last = last if value else greedy | last | {"temperature": 0}
         elif key == "stop":
             stops += [value] if isinstance(value, str) else value
         elif key in ("logit_bias", "sequence_bias", "suppress_tokens"):
@@ -166,7 +167,7 @@ def _settle(program: Program, pairs: Pairs, now: Settings) -> Pasted:
                 for name, arguments in value
                 if name in links and arguments
             }
-            last, order = given | last, [*given, TEMPERATURE.key]
+            last, order = last | given, [*given, TEMPERATURE.key]
             unused += [name for name, _ in value if name not in (*links, "LogitsProcessorList")]
         elif (
             key != "extra_body"

@@ -69,14 +69,27 @@ def _transformers(settings: Settings, configured: Collection[str]) -> str:
     )
 
 
-def _llama_cpp(settings: Settings, _configured: Collection[str]) -> str:
+def _samplers(settings: Settings) -> list[str]:
     links: list[Option[Any]] = [TEMPERATURE, *(each for each in FILTERS if each.sampler)]
-    chain = (getattr(link, "sampler", link.key) for link in in_order(links, settings.order))
+    return list(
+        dict.fromkeys(
+            getattr(link, "sampler", link.key) for link in in_order(links, settings.order)
+        )
+    )
+
+
+def _llama_server(settings: Settings, _configured: Collection[str]) -> str:
+    bias = [[token, value != BAN and value] for token, value in settings.bias.items()]
+    own = {"mirostat": 0, "logit_bias": bias, "stop": settings.stop}
+    return _json({"samplers": _samplers(settings)} | _values(settings, "llama.cpp") | own)
+
+
+def _llama_cpp(settings: Settings, _configured: Collection[str]) -> str:
     values = _values(settings, "llama.cpp")
     values = {"temp": values.pop("temperature"), **values, "mirostat": 0}
     return " ".join(
         [
-            f'--samplers "{";".join(dict.fromkeys(chain))}"',
+            f'--samplers "{";".join(_samplers(settings))}"',
             *(f"--{key.replace('_', '-')} {value}" for key, value in values.items()),
             *(f"--logit-bias {token}{value:+.12g}" for token, value in settings.bias.items()),
             *(f"--reverse-prompt {shlex.quote(escaped(each))}" for each in settings.stop),
@@ -120,6 +133,7 @@ def _json(value: object) -> str:
 FORMS = {
     "transformers arguments": Form("transformers", _transformers),
     "llama.cpp flags": Form("llama.cpp", _llama_cpp),
+    "a llama-server request": Form("llama.cpp", _llama_server),
     "an Ollama Modelfile": Form("Ollama", _ollama_modelfile),
     "Ollama options": Form(
         "Ollama", lambda settings, _: _json({"options": _request(settings, "Ollama")})
@@ -155,9 +169,9 @@ def same_order(settings: Settings, program: Program) -> bool:
     return links == in_order(links, preset(program).order)
 
 
-def inexpressible(settings: Settings, program: Program) -> list[str]:
-    """What this program would do differently, whatever it is told."""
-    active = settings.active_filters()
+def inexpressible(settings: Settings, form: str) -> list[str]:
+    """What the program would do differently, given one of `FORMS`."""
+    active, (program, write) = settings.active_filters(), FORMS[form]
     has_penalty = any(each.sampler == "penalties" for each in active)
     idle = {"penalty_last_n": not has_penalty, "xtc_threshold": not settings.xtc_probability}
     lacks = [each.name for each in active if program not in each.spelled and not idle.get(each.key)]
@@ -173,6 +187,8 @@ def inexpressible(settings: Settings, program: Program) -> list[str]:
         if counts_reply and max(counting) > _LARGEST_PENALTY:
             lacks.append(f"penalties beyond {_LARGEST_PENALTY}")
     lacks += ["logit bias"] * (program == "Ollama" and bool(settings.bias))
+    if write is _llama_cpp and settings.bias:
+        lacks.append("logit bias in llama-server, which heeds it only in a request")
     if program == "OpenAI":
         lacks += ["a temperature over 2"] * (settings.temperature > 2)
         lacks += ["over 4 stop strings"] * (len(settings.stop) > 4)

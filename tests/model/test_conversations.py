@@ -44,6 +44,7 @@ def test_the_flags_and_a_file_give_the_same_chat(cli, tmp_path):
     ("listed", "cause"),
     [
         ([], "needs a list"),
+        ([{"role": "User", "content": "Hi"}, ASKED], "the role “User”"),
         ([{"content": "Hi"}], "Message 1 of m.json has no role"),
         ([ASKED, {"role": "user", "content": [{"type": "image_url"}]}], "Message 2 .* not text"),
         ([ASKED, {"role": "assistant", "tool_calls": [{}]}], "tool calls"),

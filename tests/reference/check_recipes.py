@@ -76,11 +76,11 @@ def from_transformers():
     return map(json.loads, subprocess.check_output(command, stderr=subprocess.DEVNULL).splitlines())
 
 
-def from_llama_cpp(settings):
+def from_llama_cpp(settings, form):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    copied = FORMS["llama.cpp flags"].write(settings, ())
-    flags = f"-ctk f32 -ctv f32 -fa off -c 256 --port {port} {copied}"
+    copied, is_flags = FORMS[form].write(settings, ()), form.endswith("flags")
+    flags = f"-ctk f32 -ctv f32 -fa off -c 256 --port {port} {copied * is_flags}"
     command = [
         peers.FOLDER / "llama/bin/llama-server",
         "-m",
@@ -88,6 +88,7 @@ def from_llama_cpp(settings):
         *shlex.split(flags),
     ]
     question = {"prompt": TOKENS, "n_predict": 1, "n_probs": 10, "post_sampling_probs": True}
+    question |= {} if is_flags else json.loads(copied)
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             while server.poll() is None:
@@ -112,12 +113,13 @@ def main():
         ours = Distribution(
             prediction, TOKENS, settings, 0, lambda token: model.tokenizer.piece(token).data
         ).probabilities
-        for name, top in (("transformers", generated), ("llama.cpp", from_llama_cpp(settings))):
+        for name in ("transformers arguments", "llama.cpp flags", "a llama-server request"):
             if inexpressible(settings, name):
                 continue
+            top = from_llama_cpp(settings, name) if "llama" in name else generated
             tokens, chances = zip(*top, strict=True)
             error = np.abs(ours[list(tokens)] - chances).max()
-            print(f"{name:13} {error:.1e}  {settings.describe()}")
+            print(f"{name:23} {error:.1e}  {settings.describe()}")
             assert error < 1e-4
 
 

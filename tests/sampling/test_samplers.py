@@ -113,7 +113,7 @@ def test_a_copy_pastes_back_as_the_same_distribution_or_says_what_it_lacks(value
     for name, (program, write) in FORMS.items():
         pasted = read_settings(write(settings, ()), NOW)
         assert (pasted.program, pasted.unused, pasted.settings.stop) == (program, [], settings.stop)
-        if not inexpressible(settings, program):
+        if not inexpressible(settings, name):
             assert chances(pasted.settings) == pytest.approx(chances(settings), abs=1e-9), name
 
 

@@ -8,7 +8,9 @@ import msgspec
 from msgspec import Struct
 
 from smolviz.errors import SmolvizError
-from smolviz.text import check_length, read_prompt, whole_characters
+from smolviz.text import check_length, quoted_end, read_prompt, whole_characters
+
+_ROLES = "system", "user", "assistant", "developer", "tool"
 
 
 class Message(Struct, frozen=True, forbid_unknown_fields=True):
@@ -90,6 +92,11 @@ def from_list(given: Any, name: str) -> tuple[str, Conversation]:
 def _message(given: Any, name: str) -> Message:
     if not isinstance(given, dict) or not isinstance(given.get("role"), str):
         raise SmolvizError(f"{name} has no role.")
+    if given["role"] not in _ROLES:
+        raise SmolvizError(
+            f"{name} has the role {quoted_end(given['role'])}, which is none of "
+            f"{', '.join(_ROLES)}."
+        )
     if given.get("tool_calls"):
         raise SmolvizError(f"{name} has tool calls, which smolviz cannot put in a template.")
     content = given.get("content")
@@ -97,4 +104,4 @@ def _message(given: Any, name: str) -> Message:
     texts = [part.get("text") if isinstance(part, dict) else None for part in parts]
     if not all(isinstance(text, str) for text in texts):
         raise SmolvizError(f"{name} has content that is not text.")
-    return Message(whole_characters(given["role"]), whole_characters("\n".join(map(str, texts))))
+    return Message(given["role"], whole_characters("\n".join(map(str, texts))))

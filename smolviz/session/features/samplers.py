@@ -65,9 +65,9 @@ class Samplers:
 
     def copied(self, form: str) -> str:
         """The text for the clipboard. A notice names whatever it cannot carry."""
-        session, (program, write) = self._session, FORMS[form]
+        session, write = self._session, FORMS[form].write
         text = write(session.settings, session.model.generation_config if session.model else ())
-        if lacks := inexpressible(session.settings, program):
+        if lacks := inexpressible(session.settings, form):
             said = f"Copied as {form}, which cannot express: {'; '.join(lacks)}."
             session.notices.replace(_SUBJECT, said, "caveat")
         else:
