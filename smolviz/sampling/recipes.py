@@ -46,7 +46,9 @@ def _transformers(settings: Settings, configured: Collection[str]) -> str:
     if not same_order(settings, "transformers"):  # Processors run in the order that they are given.
         for link in settings.chain():
             name = link.processor if isinstance(link, Filter) else "TemperatureLogitsWarper"
-            if name and values[link.key]:
+            if link is TEMPERATURE and not settings.temperature:
+                break
+            if name:
                 processors.append(f"transformers.{name}({values[link.key]})")
         values |= {"temperature": 1.0} | {each.key: each.default for each in cuts}
     if not settings.temperature:

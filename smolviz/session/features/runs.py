@@ -96,7 +96,9 @@ class Runs:
             return f"0, {now:g}"
         count = len(option.stops)
         others = (
-            [now] if now != option.default else [option.stops[count // 4], option.stops[count // 2]]
+            [now]
+            if now != option.default
+            else [option.stops[count // 4 - 1], option.stops[count // 2 - 1]]
         )
         return ", ".join(f"{each:g}" for each in dict.fromkeys([option.default, *others]))
 

@@ -71,7 +71,7 @@ class SamplingPanel(Panel):
             name.setFixedWidth(theme.px(38))
         order = row(theme, names[0], (self._order, 1), gap=4)
         seed = row(theme, names[1], (self._seed, 1), new_seed, gap=2, margins=(0, 3, 0, 0))
-        secondary = framed(column(theme, (self._sliders, 1), order, seed, gap=0))
+        secondary = framed(column(theme, (self._sliders, 100), order, seed, None, gap=0))
         self._active = Caption(theme, size=12, lines=2)  # in place of the controls
         head = row(
             theme, label("Sampling", "title"), None, self._chain, copy, gap=0, margins=(9, 2, 0, 0)

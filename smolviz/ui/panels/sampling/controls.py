@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QLineEdit
+from PySide6.QtWidgets import QFrame, QLineEdit, QSizePolicy
 
 from smolviz.sampling.bias import BAN, bias_from
 from smolviz.sampling.filters import Filter
@@ -70,6 +70,7 @@ class BiasControl(Control):
         self._field = described(QLineEdit(placeholderText="ID=VALUE"), "Logit bias", BIAS_HELP)
         self._field.editingFinished.connect(self._commit)
         self._field.returnPressed.connect(self._field.clearFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self._words = label("", "muted", wrap=True)
         self.setLayout(
             column(
@@ -112,6 +113,7 @@ class StopControl(Control):
         super().__init__()
         self._bench = context.bench
         self._editor = described(Editor("message", "One to a line"), "Stop strings", STOP_HELP)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self._editor.edited.connect(self._edit)
         self._shown: tuple[str, ...] = ()
         self.setLayout(

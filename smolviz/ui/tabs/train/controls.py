@@ -29,7 +29,7 @@ _FIELDS = {
     "Training seed": TRAINING_SEED,
     "Steps": replace(STEPS, limits=(1, MOST_STEPS)),
 }
-_WIDTH = 226
+_WIDTH = 236
 
 
 class ControlsPanel(Panel):
@@ -58,7 +58,7 @@ class ControlsPanel(Panel):
             field.setFixedWidth(theme.px(76))
             lines.append(row(theme, label(name, "small"), None, field))
         self._go = Button("Start", "Train until the last step, or pause.", self._toggle, "primary")
-        self._go.setFixedWidth(theme.px(96))
+        self._go.setFixedWidth(theme.px(114))
         tip = "Go back to before the first step. This training is kept."
         self._reset = Button("Start over", tip, train.reset)
         trouble = Button(
