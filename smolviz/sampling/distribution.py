@@ -103,7 +103,9 @@ class Distribution:
     def _cut(self) -> None:
         banned = [token for token, value in self._bias().items() if value == BAN]
         if 0 < len(banned) < len(self.scores):
-            self._keep(BANNED, None, ~np.isin(self._last.ids, banned))
+            allowed = np.ones(len(self.scores), bool)
+            allowed[banned] = False
+            self._keep(BANNED, None, allowed)
         for link in self.settings.chain():
             value = self.settings.value_of(link)
             if isinstance(link, Filter):

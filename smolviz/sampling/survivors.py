@@ -1,5 +1,6 @@
 """What a filter is given."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -43,6 +44,18 @@ class Survivors:
     def probabilities(self) -> Floats:
         return softmax(self.scores, self.temperature)
 
+    @cached_property
+    def _top_and_total(self) -> tuple[float, float]:
+        top = float(self.scores.max())
+        with np.errstate(over="ignore"):
+            gaps = np.subtract(self.scores, top, dtype=np.float64) / self.temperature
+            return top, float(np.exp(gaps, dtype=np.float32).sum(dtype=np.float64))
+
+    def rough_chance(self, index: int) -> float:
+        """Good to six digits, which is enough to show, and quicker than `probabilities`."""
+        top, total = self._top_and_total
+        return math.exp((float(self.scores[index]) - top) / self.temperature) / total
+
     def best(self, count: int) -> Mask:
         """The highest scores. Among equals the lowest id wins."""
         lowest = np.partition(self.scores, -count)[-count]
@@ -51,5 +64,7 @@ class Survivors:
         return mask
 
     def index_of(self, token: int) -> int | None:
+        if self.ids[-1] == len(self.ids) - 1 >= token:  # None has been cut yet.
+            return token
         index = min(int(self.ids.searchsorted(token)), len(self.ids) - 1)
         return index if self.ids[index] == token else None

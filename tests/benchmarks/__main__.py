@@ -6,6 +6,8 @@ import statistics
 import tempfile
 from pathlib import Path
 
+from smolviz.model.files.catalog import DEFAULT_MODEL
+
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As smolviz's own command does.
 
 from PySide6.QtWidgets import QApplication
@@ -170,6 +172,8 @@ def main():
             theirs = {name: own | {"runs": rates[name]} for name, own in peers.measure().items()}
             beside_peers(ours, started, theirs)
         on_its_own(ours, started)
+        driver.bench.documents.new(DEFAULT_MODEL)
+        driver.settle()
         table(
             "Samplers",
             ("To painted, 95th percentile", "the charts", "the chain"),

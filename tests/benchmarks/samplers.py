@@ -41,6 +41,7 @@ def measure(driver):
     driver.tab("Next token")
     driver.paste(prose(2000))
     session.use_settings(_ALL_ON)
+    assert session.distribution
     for show_chain in (False, True):
         session.change_view(show_chain=show_chain)
         driver.settle()

@@ -78,9 +78,11 @@ class Caption(QWidget):
 
     def _fit(self) -> None:
         for wording in self._wordings:
-            if self._face.width(wording) <= self.width():
+            if (width := self._face.width(wording)) <= self.width():
                 lines = [wording]
                 break
+            if width > 1.02 * self._lines * self.width() and wording != self._wordings[-1]:
+                continue  # It cannot fit, and wrapping is slow.
             lines = self._face.wrapped(wording, self.width())
             if len(lines) <= self._lines:
                 break

@@ -129,27 +129,30 @@ class ChainPanel(Panel):
         if was is None:
             return
         label = self.session.vocabulary.label(token)
-        name, had = f"{label} after {stage.name}", percent(float(before.tokens.probabilities[was]))
+        draw.spot(
+            box, f"{label} after {stage.name}", partial(_explain, label, was, now, before, stage)
+        )
         if now is None:
             draw.fill(box, theme.pick_soft)
             draw.text("cut", box.x, box.y, theme.pick, 0.5, bold=True)
-            draw.spot(box, name, f"{label} had {had}, and was cut by {stage.name}.")
             return
-        chance, old, new = (
-            float(each)
-            for each in (
-                stage.tokens.probabilities[now],
-                before.tokens.scores[was],
-                stage.tokens.scores[now],
-            )
+        old, new = before.tokens.scores.item(was), stage.tokens.scores.item(now)
+        chance, arrow = (
+            stage.tokens.rough_chance(now),
+            "↓" if new < old else "↑" if new > old else "",
         )
-        arrow = "↓" if new < old else "↑" if new > old else ""
         draw.fill(box, draw.tint(theme.accent, 0.04 + 0.4 * chance**0.5))
         draw.text(arrow + percent(chance), box.x, box.y, None, 0.5, size=11.5, bold=bool(arrow))
-        changed = (
-            f"Its score went from {old:.4g} to {new:.4g}" if arrow else f"Its score is {new:.4g}"
-        )
-        draw.spot(box, name, f"{name}: {percent(chance)}, from {had}. {changed}.")
+
+
+def _explain(label: str, was: int, now: int | None, before: Stage, stage: Stage) -> str:
+    had = percent(before.tokens.rough_chance(was))
+    if now is None:
+        return f"{label} had {had}, and was cut by {stage.name}."
+    old, new = before.tokens.scores.item(was), stage.tokens.scores.item(now)
+    score = f"is {new:.4g}" if new == old else f"went from {old:.4g} to {new:.4g}"
+    chance = percent(stage.tokens.rough_chance(now))
+    return f"{label} after {stage.name}: {chance}, from {had}. Its score {score}."
 
 
 def _title(stage: Stage) -> str:
