@@ -155,7 +155,7 @@ assert not {"PySide6", "shiboken6", "pyqtgraph"} & set(sys.modules)
 
 def test_a_new_filter_needs_only_its_entry(tmp_path):
     script = f"""
-from smolviz.sampling.filters import FILTERS, Filter
+from smolviz.sampling.filters.table import FILTERS, Filter
 FILTERS.append(Filter(
     key="skip_top", name="skip-top", help="Cut the best.", default=0, limits=(0, 9), stops=[1, 2],
     apply=lambda tokens, count: ~tokens.best(count),

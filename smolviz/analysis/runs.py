@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from smolviz.errors import SmolvizError
-from smolviz.sampling.filters import FILTERS
+from smolviz.sampling.filters.table import FILTERS
 from smolviz.sampling.records import Pick
 from smolviz.sampling.settings import SEED, Settings
 from smolviz.sampling.statistics import repetition, variety, variety_of_each

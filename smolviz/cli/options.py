@@ -17,8 +17,8 @@ from smolviz.analysis.given import Given
 from smolviz.analysis.tables import Layout
 from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.parsing import Option
-from smolviz.sampling.bias import bias_from
-from smolviz.sampling.filters import Filter
+from smolviz.sampling.filters.bias import bias_from
+from smolviz.sampling.filters.table import Filter
 from smolviz.sampling.settings import NUMBERS, ORDERS, SEED, parse_off
 
 MODEL_HELP = f"A hub id, a folder, or toy. Default: {DEFAULT_MODEL}"

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec import structs
 
-from smolviz.sampling.bias import BAN
-from smolviz.sampling.filters import Filter
+from smolviz.sampling.filters.bias import BAN
+from smolviz.sampling.filters.survivors import Mask, Spelling, Survivors, Text
+from smolviz.sampling.filters.table import Filter
 from smolviz.sampling.prediction import Ids, Prediction, best
 from smolviz.sampling.rolls import xtc_roll_for
 from smolviz.sampling.ruler import Ruler
 from smolviz.sampling.settings import Settings
-from smolviz.sampling.survivors import Mask, Spelling, Survivors, Text
 
 BANNED = "ban"
 

@@ -8,8 +8,8 @@ from msgspec import Struct, defstruct, structs
 
 from smolviz.errors import SmolvizError
 from smolviz.parsing import Option
-from smolviz.sampling.bias import bias_from, parse_bias, spell_bias
-from smolviz.sampling.filters import FILTERS, Filter
+from smolviz.sampling.filters.bias import bias_from, parse_bias, spell_bias
+from smolviz.sampling.filters.table import FILTERS, Filter
 from smolviz.sampling.parts import parse_parts, spell_parts, switched_off
 from smolviz.text import quoted_end, whole_characters
 

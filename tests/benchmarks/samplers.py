@@ -3,7 +3,7 @@
 import random
 from functools import partial
 
-from smolviz.sampling.filters import FILTERS
+from smolviz.sampling.filters.table import FILTERS
 from smolviz.sampling.settings import Settings
 from tests.benchmarks.stopwatch import percentile, prose, rest, until_painted
 

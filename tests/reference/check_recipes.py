@@ -18,8 +18,8 @@ from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.model.files.source import find
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.prediction import Prediction
-from smolviz.sampling.presets import GENERATION_EXTRAS
-from smolviz.sampling.recipes import FORMS, inexpressible
+from smolviz.sampling.programs.presets import GENERATION_EXTRAS
+from smolviz.sampling.programs.recipes import FORMS, inexpressible
 from smolviz.sampling.settings import ORDERS, Settings
 from tests.benchmarks import peers
 from tests.expected import expected, open_model

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from smolviz.errors import SmolvizError
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.draw import draw
-from smolviz.sampling.pasted import read_settings, recommended
 from smolviz.sampling.prediction import Prediction
-from smolviz.sampling.presets import preset
-from smolviz.sampling.recipes import FORMS, inexpressible
+from smolviz.sampling.programs.pasted import read_settings, recommended
+from smolviz.sampling.programs.presets import preset
+from smolviz.sampling.programs.recipes import FORMS, inexpressible
 from smolviz.sampling.settings import ORDERS, Settings, parse_settings
 from smolviz.sampling.statistics import variety, variety_of_each
 from smolviz.sampling.tally import sorted_rolls, tally

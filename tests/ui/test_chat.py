@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import smolviz
-from smolviz.sampling.presets import preset
+from smolviz.sampling.programs.presets import preset
 from tests.expected import checkpoint, expected
 
 CHAT = str(checkpoint("qwen3"))

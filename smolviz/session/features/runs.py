@@ -13,7 +13,7 @@ from smolviz.analysis.runs import name_of, plan
 from smolviz.analysis.transcript import Transcript
 from smolviz.errors import SmolvizError
 from smolviz.parsing import Option, parse_numbers
-from smolviz.sampling.filters import Filter
+from smolviz.sampling.filters.table import Filter
 from smolviz.sampling.settings import NUMBERS, SEED, TEMPERATURE, Settings
 from smolviz.session.events import Change
 from smolviz.session.history.experiment import Experiment

@@ -3,11 +3,11 @@
 from msgspec import structs
 
 from smolviz.errors import SmolvizError
-from smolviz.sampling.bias import LIMITS, parse_bias, spell_bias
-from smolviz.sampling.filters import Program
-from smolviz.sampling.pasted import Pasted, read_settings, recommended
-from smolviz.sampling.presets import preset
-from smolviz.sampling.recipes import FORMS, inexpressible
+from smolviz.sampling.filters.bias import LIMITS, parse_bias, spell_bias
+from smolviz.sampling.filters.table import Program
+from smolviz.sampling.programs.pasted import Pasted, read_settings, recommended
+from smolviz.sampling.programs.presets import preset
+from smolviz.sampling.programs.recipes import FORMS, inexpressible
 from smolviz.sampling.settings import Settings
 from smolviz.session.session import Session
 

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QMenu
 
-from smolviz.sampling.bias import BAN
+from smolviz.sampling.filters.bias import BAN
 from smolviz.session.features.samplers import NUDGE
 from smolviz.session.workbench import Workbench
 from smolviz.ui.charts.bars import BarChart

@@ -20,7 +20,7 @@ from smolviz.files import check_version, read_bytes
 from smolviz.model.text.conversation import Conversation, Message
 from smolviz.model.text.vocabulary import Piece, Vocabulary
 from smolviz.sampling.distribution import BANNED
-from smolviz.sampling.filters import FILTERS
+from smolviz.sampling.filters.table import FILTERS
 from smolviz.sampling.prediction import TokenScore
 from smolviz.sampling.records import Pick, Shortlist
 from smolviz.sampling.settings import Settings

@@ -8,7 +8,7 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QWidget
 
 from smolviz.formatting import counted
-from smolviz.sampling.filters import FILTERS
+from smolviz.sampling.filters.table import FILTERS
 from smolviz.sampling.settings import ORDERS, SEED, random_seed
 from smolviz.session.events import Change
 from smolviz.ui.context import PanelContext

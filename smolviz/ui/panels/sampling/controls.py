@@ -5,9 +5,9 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLineEdit, QSizePolicy
 
-from smolviz.sampling.bias import BAN, bias_from
-from smolviz.sampling.filters import Filter
-from smolviz.sampling.recipes import escaped, unescaped
+from smolviz.sampling.filters.bias import BAN, bias_from
+from smolviz.sampling.filters.table import Filter
+from smolviz.sampling.programs.recipes import escaped, unescaped
 from smolviz.sampling.settings import Settings
 from smolviz.ui.context import PanelContext
 from smolviz.ui.widgets.editor import Editor

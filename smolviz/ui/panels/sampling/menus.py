@@ -5,9 +5,9 @@ from functools import partial
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QWidget
 
-from smolviz.sampling.filters import FILTERS
-from smolviz.sampling.presets import ENGINES
-from smolviz.sampling.recipes import FORMS
+from smolviz.sampling.filters.table import FILTERS
+from smolviz.sampling.programs.presets import ENGINES
+from smolviz.sampling.programs.recipes import FORMS
 from smolviz.session.features.samplers import NUDGE
 from smolviz.session.workbench import Workbench
 from smolviz.ui.panels.sampling.controls import BIAS_HELP, STOP_HELP

@@ -11,8 +11,8 @@ from typing import Any, Literal
 from numpy.typing import NDArray
 
 from smolviz.parsing import Option
-from smolviz.sampling import cuts, penalties
-from smolviz.sampling.survivors import Survivors
+from smolviz.sampling.filters import cuts, penalties
+from smolviz.sampling.filters.survivors import Survivors
 
 Program = Literal["transformers", "llama.cpp", "Ollama", "vLLM", "OpenAI"]
 

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 from msgspec import structs
 
 from smolviz.errors import SmolvizError
-from smolviz.sampling.bias import BAN
-from smolviz.sampling.filters import FILTERS, Program
-from smolviz.sampling.penalties import DRY_ALLOWED, DRY_BASE
-from smolviz.sampling.presets import GENERATION_EXTRAS, preset
-from smolviz.sampling.recipes import acting, unescaped
+from smolviz.sampling.filters.bias import BAN
+from smolviz.sampling.filters.penalties import DRY_ALLOWED, DRY_BASE
+from smolviz.sampling.filters.table import FILTERS, Program
+from smolviz.sampling.programs.presets import GENERATION_EXTRAS, preset
+from smolviz.sampling.programs.recipes import acting, unescaped
 from smolviz.sampling.settings import ORDERS, TEMPERATURE, Settings, parse_settings
 
 type Pairs = list[tuple[str, Any]]

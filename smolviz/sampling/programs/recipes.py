@@ -10,9 +10,9 @@ from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 from smolviz.parsing import Option
-from smolviz.sampling.bias import BAN, LIMITS
-from smolviz.sampling.filters import FILTERS, Filter, Program
-from smolviz.sampling.presets import GENERATION_EXTRAS, preset
+from smolviz.sampling.filters.bias import BAN, LIMITS
+from smolviz.sampling.filters.table import FILTERS, Filter, Program
+from smolviz.sampling.programs.presets import GENERATION_EXTRAS, preset
 from smolviz.sampling.settings import TEMPERATURE, Settings, in_order
 
 _COUNTING = "presence_penalty", "frequency_penalty"

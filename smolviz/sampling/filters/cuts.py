@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from smolviz.sampling.survivors import Mask, Survivors
+from smolviz.sampling.filters.survivors import Mask, Survivors
 
 # Logits are 32-bit, so 0.5 and 0.3 can add up to a hair under 0.8.
 _ROUNDING = 5e-8

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from smolviz.sampling.filters.survivors import Survivors
 from smolviz.sampling.prediction import Floats
-from smolviz.sampling.survivors import Survivors
 
 # llama.cpp's constants for DRY. It stops counting where a float would overflow.
 DRY_BASE, DRY_ALLOWED = 1.75, 2

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from smolviz.sampling.filters import Program
+from smolviz.sampling.filters.table import Program
 from smolviz.sampling.settings import Settings
 
 _LLAMA_CPP = {"order": "llama.cpp", "temperature": 0.8, "top_k": 40, "penalty_last_n": 64}

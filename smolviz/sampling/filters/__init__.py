@@ -1,0 +1,1 @@
+"""What changes scores or cuts tokens. `table.py` lists them."""

@@ -1,0 +1,1 @@
+"""Other programs: their defaults, and writing and reading their settings."""
