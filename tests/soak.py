@@ -214,9 +214,11 @@ class Monkey:
             if isinstance(dialog, QFileDialog) and self.random.random() < 0.8:
                 saving = dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave
                 files = sorted(self.folder.glob("file*"))
+                # A model is saved as a folder, which a later dialog would only enter.
+                name = "file" if dialog.defaultSuffix() else f"model {self.random.random()}"
                 if saving or files:
                     self.app.answer_file_dialog(
-                        self.folder / "file" if saving else self.random.choice(files), settle=False
+                        self.folder / name if saving else self.random.choice(files), settle=False
                     )
                     continue
             if dialog.windowTitle() == "Export CSV" and not isinstance(dialog, QFileDialog):

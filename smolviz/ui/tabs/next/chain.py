@@ -37,7 +37,10 @@ class ChainPanel(Panel):
         super().__init__(context)
         theme = self.theme
         self._columns: list[tuple[int, Box]] = []
+        # It may be painted again after the session has moved on, so it keeps what it is drawn from.
         self._drawn: Distribution | None = None
+        self._vocabulary, self._end = self.session.vocabulary, self.session.end_token
+        self._watched: list[int] = []
         self.table = figure(
             context,
             Canvas(theme, self._draw, (700, 300)),
@@ -57,33 +60,34 @@ class ChainPanel(Panel):
         self._title.say(f"The chain, in {session.settings.order} order", "The chain")
         if session.distribution or session.hidden or self.why_empty():
             self._drawn = None if session.hidden else session.distribution
-            self.table.refresh((self._drawn, session.watched, self.why_empty()))
+            self._vocabulary, self._end = session.vocabulary, session.end_token
+            ends = [self._end] if session.history.prompt.chat and self._end is not None else []
+            self._watched = list(dict.fromkeys([*session.watched, *ends]))
+            self.table.refresh((self._drawn, self._watched, self.why_empty()))
+
+    @property
+    def _is_current(self) -> bool:
+        return self._drawn is not None and self._drawn is self.session.distribution
 
     def _add_to_menu(self, menu: QMenu, point: QPoint) -> None:
         for token, box in self._columns:
-            if box.left <= point.x() / self.table.scale < box.right and self.session.predictor:
+            if box.left <= point.x() / self.table.scale < box.right and self._is_current:
                 offer_why(menu, self.bench, token, None)
                 offer_bias(menu, self.bench, token)
 
     def _force(self, token: int) -> None:
-        if self._drawn is self.session.distribution:
+        if self._is_current:
             self.bench.player.press(token)
 
     def _tokens(self, distribution: Distribution, count: int) -> list[int]:
         """The model's favourites and the draw's, by turns, and then those that are watched."""
-        session, prediction = self.session, distribution.prediction
-        ends = [session.end_token] if session.history.prompt.chat else []
-        kept = [each for each in dict.fromkeys([*session.watched, *ends]) if each is not None][
-            -max(1, count // 2) :
-        ]
+        prediction, kept = distribution.prediction, self._watched[-max(1, count // 2) :]
         pairs = zip(prediction.top(count).tolist(), distribution.top(count).tolist(), strict=True)
         tops = [each for each in dict.fromkeys(chain.from_iterable(pairs)) if each not in kept]
         return sorted(tops[: count - len(kept)], key=lambda token: -prediction.logits[token]) + kept
 
     def _heading(self, token: int) -> str:
-        return (
-            "end token" if token == self.session.end_token else self.session.vocabulary.label(token)
-        )
+        return "end token" if token == self._end else self._vocabulary.label(token)
 
     def _draw(self, draw: Drawing, box: Box) -> None:
         self._columns, theme = [], draw.theme
@@ -92,7 +96,7 @@ class ChainPanel(Panel):
                 box, self.why_empty() or "Press Reveal to see the chances.", anchor=0.5, size=14
             )
             return
-        stages, vocabulary = distribution.stages, self.session.vocabulary
+        stages, vocabulary = distribution.stages, self._vocabulary
         titles = [_title(stage) for stage in stages]
         widths = max(map(draw.width, titles)) + 6, 48
         room = box.width - sum(widths)
@@ -108,7 +112,7 @@ class ChainPanel(Panel):
         self._columns = list(zip(tokens, places, strict=True))
         draw.text("tokens", counts.right - 4, head.y, theme.muted, 1)
         for token, place in self._columns:
-            is_end, name = token == self.session.end_token, vocabulary.label(token)
+            is_end, name = token == self._end, vocabulary.label(token)
             draw.token(self._heading(token), place.at(head), theme.second if is_end else None, 0.5)
             draw.spot(
                 place.at(head),
@@ -128,7 +132,7 @@ class ChainPanel(Panel):
         theme, was, now = draw.theme, before.tokens.index_of(token), stage.tokens.index_of(token)
         if was is None:
             return
-        label = self.session.vocabulary.label(token)
+        label = self._vocabulary.label(token)
         draw.spot(
             box, f"{label} after {stage.name}", partial(_explain, label, was, now, before, stage)
         )
