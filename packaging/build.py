@@ -11,7 +11,8 @@ from pathlib import Path
 from smolviz import __version__
 from smolviz.model.download import download
 from smolviz.model.files.catalog import DEFAULT_MODEL
-from smolviz.model.files.source import REVISION_FILE, find, slug
+from smolviz.model.files.names import slug
+from smolviz.model.files.source import REVISION_FILE, find
 from smolviz.paths import RESOURCES
 
 HERE = Path(__file__).resolve().parent

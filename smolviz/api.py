@@ -26,10 +26,11 @@ from smolviz.analysis.why.parts import explain
 from smolviz.analysis.why.sweep import Kind, Question, usual_seconds, work
 from smolviz.analysis.why.tables import parts_table, sweep_table
 from smolviz.analysis.why.variants import run_whole
-from smolviz.errors import SmolvizError
+from smolviz.errors import BaseNotDownloaded, SmolvizError
 from smolviz.formatting import duration, percent
 from smolviz.model.engines.inspection import require_inspectable
 from smolviz.model.files.catalog import DEFAULT_MODEL
+from smolviz.model.files.names import parse_name
 from smolviz.model.progress import Progress
 from smolviz.parsing import Option
 from smolviz.sampling.distribution import Distribution
@@ -347,12 +348,25 @@ class LanguageModel:
         return table
 
 
-def load(name: File = DEFAULT_MODEL) -> LanguageModel:
-    """A model by hub id, folder or "toy". One from the hub is downloaded the first time."""
+def load(
+    name: File = DEFAULT_MODEL, *, tokenizer: File | None = None, download_base: bool = False
+) -> LanguageModel:
+    """A hub id, a folder, a GGUF or .onnx file, or "toy". It is downloaded if need be.
+
+    `tokenizer` is another such name, for a checkpoint that has none. An adapter's base model is
+    downloaded only with `download_base`.
+    """
     from smolviz.model.load import load as load_model  # ONNX Runtime is slow to import.
 
-    with closing(Meter()) as meter:
-        return LanguageModel(load_model(os.fspath(name), meter))
+    whole = parse_name(os.fspath(name))
+    whole = whole._replace(tokenizer=os.fspath(tokenizer or whole.tokenizer))
+    try:
+        with closing(Meter()) as meter:
+            return LanguageModel(load_model(str(whole), meter, download_base=download_base))
+    except BaseNotDownloaded as error:
+        raise BaseNotDownloaded(
+            f"{error} To fetch it, give --download-base, or in Python download_base=True."
+        ) from None
 
 
 def export(

@@ -18,6 +18,8 @@ class LocalHub(ThreadingHTTPServer):
         self.fetched = []
         self.revisions_asked = []
         self.fault = ""  # "drop", "corrupt", "slow" or "held", for the weights
+        self.refusal = 0  # a status for every request
+        self.object_hash = "sha1"
         self.release = threading.Event()  # lets a held download go on
 
     def serve(self, name, folder):
@@ -48,10 +50,17 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         route = re.match(r"(/api/models)?/([^/]+/[^/?]+)(?:/(\w+)/[^/?]+/?([^?]*))?", self.path)
         files = self.server.repositories.get(route[2])
-        if files is None:
+        if "stale" in self.headers.get("Authorization", ""):
+            self._reply(401, b'{"error": "Invalid credentials"}')
+        elif self.server.refusal:
+            self._reply(self.server.refusal, b'{"error": "The quota is used up"}')
+        elif files is None:
             self._reply(404, b"{}", {"X-Error-Code": "RepoNotFound"})
         elif route[3] == "tree":
-            self._reply(200, json.dumps([_entry(*each) for each in files.items()]).encode())
+            if self.server.fault == "stalled listing":
+                self.server.release.wait(60)
+            listing = [_entry(*each, self.server.object_hash) for each in files.items()]
+            self._reply(200, json.dumps(listing).encode())
         elif route[1]:
             self.server.revisions_asked.append(self.path.partition("/revision/")[2])
             self._reply(200, json.dumps({"id": route[2], "sha": REVISION}).encode())
@@ -79,10 +88,10 @@ class _Handler(BaseHTTPRequestHandler):
             time.sleep(0.05 * (fault == "slow"))
 
 
-def _entry(path, data):
-    blob = hashlib.sha1(b"blob %d\0" % len(data) + data).hexdigest()
+def _entry(path, data, object_hash):
+    blob = hashlib.new(object_hash, b"blob %d\0" % len(data) + data).hexdigest()
     entry = {"type": "file", "path": path, "size": len(data), "oid": blob}
-    if path.endswith((".safetensors", ".onnx")):
+    if path.endswith((".safetensors", ".onnx", ".gguf")):
         entry["lfs"] = {
             "oid": hashlib.sha256(data).hexdigest(),
             "size": len(data),

@@ -72,7 +72,12 @@ def test_every_option_of_a_subcommand_is_a_keyword(model, cli, command):
     keywords = set(inspect.signature(call).parameters)
     if "settings" in keywords:
         keywords |= set(Settings.__struct_fields__)
-    flags = set(re.findall(r"--([a-z-]+)", cli(command, "--help").out)) - {"help", "model"}
+    flags = set(re.findall(r"--([a-z-]+)", cli(command, "--help").out)) - {
+        "help",
+        "model",
+        "tokenizer",
+        "download-base",
+    }
     assert {flag.replace("-", "_") for flag in flags} == keywords - {"settings", "prompt", "file"}
 
 

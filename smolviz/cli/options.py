@@ -21,7 +21,8 @@ from smolviz.sampling.filters.bias import bias_from
 from smolviz.sampling.filters.table import Filter
 from smolviz.sampling.settings import NUMBERS, ORDERS, SEED, parse_off
 
-MODEL_HELP = f"A hub id, a folder, or toy. Default: {DEFAULT_MODEL}"
+MODEL_HELP = f"A hub id, a folder, a GGUF file, or toy. Default: {DEFAULT_MODEL}"
+TOKENIZER_HELP = "Whose tokenizer to use, for a checkpoint that has none."
 
 
 class Parser(ArgumentParser):
@@ -49,6 +50,9 @@ class Parser(ArgumentParser):
         about = "A chat, as an OpenAI-style JSON list. A last reply in it is continued."
         source.add_argument("--messages", metavar="FILE", type=Path, help=about)
         self.add_argument("--model", default=DEFAULT_MODEL, help=MODEL_HELP)
+        self.add_argument("--tokenizer", metavar="MODEL", help=TOKENIZER_HELP)
+        about = "If the model is an adapter whose base is not here, download that too."
+        self.add_argument("--download-base", action="store_true", help=about)
         self.add_argument("--chat", action="store_true", help="Use the model's chat template.")
         self.add_argument("--system", metavar="TEXT", help="The chat's system message.")
         self.add_argument("--prefill", metavar="TEXT", help="Begin the chat's reply with this.")
@@ -69,6 +73,15 @@ class Parser(ArgumentParser):
         self.add_argument("--layout", choices=get_args(Layout), default="tokens", help=about)
 
 
+def load(keywords: dict[str, Any]) -> api.LanguageModel:
+    """Takes its own options out of the keywords."""
+    name, options = (
+        keywords.pop("model"),
+        {key: keywords.pop(key) for key in ("tokenizer", "download_base")},
+    )
+    return api.load(name, **options)
+
+
 def prepare(arguments: Namespace) -> tuple[api.LanguageModel, dict[str, Any]]:
     """The model, and its method's keywords. A bad file is refused before any download."""
     keywords = dict(vars(arguments))
@@ -82,7 +95,7 @@ def prepare(arguments: Namespace) -> tuple[api.LanguageModel, dict[str, Any]]:
     if chat:
         listed = msgspec.to_builtins(around.messages(text))
         keywords |= {"prompt": None, "messages": listed, "system": None, "prefill": around.prefill}
-    return api.load(keywords.pop("model")), keywords
+    return load(keywords), keywords
 
 
 @contextmanager

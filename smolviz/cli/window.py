@@ -9,8 +9,9 @@ from pathlib import Path
 from types import ModuleType
 
 from smolviz import __version__
-from smolviz.cli.options import MODEL_HELP, Parser
+from smolviz.cli.options import MODEL_HELP, TOKENIZER_HELP, Parser
 from smolviz.errors import SmolvizError
+from smolviz.model.files.names import Name
 
 
 def run(words: Sequence[str], commands: Mapping[str, str]) -> int:
@@ -24,8 +25,11 @@ def run(words: Sequence[str], commands: Mapping[str, str]) -> int:
     parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="A session or a lesson.")
     parser.add_argument("--prompt", metavar="TEXT", help="Start from this text.")
     parser.add_argument("--model", default="", help=MODEL_HELP)
+    parser.add_argument("--tokenizer", metavar="MODEL", default="", help=TOKENIZER_HELP)
     parser.add_argument("--version", action="version", version=f"smolviz {__version__}")
     arguments = parser.parse_args(words)
+    if arguments.tokenizer and not arguments.model:
+        parser.error("--tokenizer needs --model")
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, screens)):
         raise SmolvizError(
@@ -40,7 +44,7 @@ def run(words: Sequence[str], commands: Mapping[str, str]) -> int:
     _import("smolviz.ui")
     # The model starts loading first, so that it is ready about when Qt is.
     bench = Workbench()
-    bench.start(arguments.file, arguments.prompt, arguments.model)
+    bench.start(arguments.file, arguments.prompt, str(Name(arguments.model, arguments.tokenizer)))
     return int(_import("smolviz.ui.app").run(bench))
 
 

@@ -11,43 +11,45 @@ import numpy as np
 from smolviz.errors import SmolvizError
 from smolviz.files import atomic_write, stamp_of
 from smolviz.model.architectures import architecture_of
-from smolviz.model.config import Config, Shape
+from smolviz.model.assembly import Assembly
+from smolviz.model.config import Shape
 from smolviz.model.engines.graph_engine import GraphEngine
 from smolviz.model.files.cache import graph_folder, label_folder, writing_cache
-from smolviz.model.files.revision import Revision
 from smolviz.model.files.room import check_room, full_size
-from smolviz.model.files.source import Source
 from smolviz.model.graph.files import GRAPH_FILES, GraphFiles, Manifest, Stamps
 from smolviz.model.progress import Progress, Report
 
-_RECIPE = 5  # Raise it with any change to the graphs that are written.
+_RECIPE = 6  # Raise it with any change to the graphs that are written.
 _PROBE = (1, 2, 3)
 
 
-def open_graph(source: Source, revision: Revision, config: Config, report: Report) -> GraphEngine:
-    shape = architecture_of(config).read_shape(config)
-    if engine := _open_if_sound(source, revision, shape):
+def open_graph(assembly: Assembly, report: Report) -> GraphEngine:
+    shape = architecture_of(assembly.config, assembly.weights.name).read_shape(assembly.config)
+    if engine := _open_if_sound(assembly, shape):
         return engine
-    with writing_cache(source.name, report):
+    with writing_cache(assembly.name, report):
         # Another process may have built it while this one waited.
-        engine = _open_if_sound(source, revision, shape)
-        return engine or _build(source, revision, config, shape, report)
+        engine = _open_if_sound(assembly, shape)
+        return engine or _build(assembly, shape, report)
 
 
 def _stamps(paths: Iterable[Path]) -> Stamps:
     return {path.name: stamp_of(path) for path in paths}
 
 
-def _origin(source: Source, revision: Revision) -> tuple[str, Stamps]:
-    return f"{_RECIPE} {revision.id}", _stamps([*source.weights, source.folder / "config.json"])
+def _origin(assembly: Assembly) -> tuple[str, Stamps]:
+    source = assembly.weights
+    return f"{_RECIPE} {assembly.revision.id}", _stamps(
+        [*source.weights, source.folder / "config.json"]
+    )
 
 
-def _open_if_sound(source: Source, revision: Revision, shape: Shape) -> GraphEngine | None:
-    folder = graph_folder(source.name)
+def _open_if_sound(assembly: Assembly, shape: Shape) -> GraphEngine | None:
+    folder = graph_folder(assembly.name)
     try:
         manifest = msgspec.json.decode((folder / "manifest.json").read_bytes(), type=Manifest)
         origin = manifest.recipe, manifest.sources
-        if origin != _origin(source, revision):
+        if origin != _origin(assembly):
             return None
         engine = GraphEngine(GraphFiles(folder, shape, manifest))
         # One short pass uses every matrix, so it shows damage that left the dates alone.
@@ -57,31 +59,29 @@ def _open_if_sound(source: Source, revision: Revision, shape: Shape) -> GraphEng
         return None
 
 
-def _build(
-    source: Source, revision: Revision, config: Config, shape: Shape, report: Report
-) -> GraphEngine:
-    # These import onnx and safetensors, which an ordinary launch does without.
-    from smolviz.model.files.checkpoint import Checkpoint
+def _build(assembly: Assembly, shape: Shape, report: Report) -> GraphEngine:
+    # These import onnx and gguf, which an ordinary launch does without.
     from smolviz.model.graph.operations import Graph
     from smolviz.model.graph.writer import GraphWriter
+    from smolviz.model.weights.rounding import rounding
 
-    folder = graph_folder(source.name)
+    folder, config = graph_folder(assembly.name), assembly.config
     shutil.rmtree(folder, ignore_errors=True)
-    size = full_size(config, sum(path.stat().st_size for path in source.weights))
+    size = full_size(config, sum(path.stat().st_size for path in assembly.weights.weights))
     check_room(size, size)
-    recipe, sources = _origin(source, revision)
+    recipe, sources = _origin(assembly)
     try:
-        label_folder(folder, source.name)
+        label_folder(folder, assembly.name)
         with (folder / "weights.bin").open("wb") as file:
             writer = GraphWriter(shape, file)
-            checkpoint = Checkpoint(source.weights)
-            graph = Graph(shape, checkpoint, writer, report)
+            checkpoint = assembly.checkpoint()
+            graph = Graph(shape, checkpoint, writer, report, rounding(assembly.rounding))
             architecture_of(config).describe(graph, config)
             checkpoint.require_all_read(shape.layers)
             file.flush()
             os.fsync(file.fileno())
-        revision.require_unchanged()
-        writer.save(folder)
+        assembly.revision.require_unchanged()
+        writer.save(folder, len(graph.index.rotations))
         report(Progress("Loading the model"))
         stamps = _stamps(folder / name for name in GRAPH_FILES)
         manifest = Manifest(recipe, sources, stamps, graph.index)

@@ -2,12 +2,14 @@
 
 import json
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from smolviz.errors import SmolvizError
 from smolviz.files import read_bytes
+from smolviz.sampling.prediction import Floats
 
 type Config = dict[str, Any]
 
@@ -63,10 +65,50 @@ class Shape:
     heads: int
     key_value_heads: int
     head_size: int
+    window: int = 0  # In the layers that slide, a token reads only this many, itself included.
+    sliding: frozenset[int] = frozenset()
+    parallel: bool = False  # The feed-forward reads the state as it was before attention.
 
     def __post_init__(self) -> None:
-        if self.head_size % 8 or self.heads % self.key_value_heads:
+        if self.heads % self.key_value_heads:
             raise SmolvizError(
-                f"smolviz cannot run attention with {self.heads} heads of size {self.head_size} "
-                f"over {self.key_value_heads} key/value heads."
+                f"smolviz cannot run attention with {self.heads} heads over "
+                f"{self.key_value_heads} key/value heads."
             )
+
+    @property
+    def padded_head_size(self) -> int:
+        """The attention kernel takes only multiples of 8."""
+        return self.head_size + -self.head_size % 8
+
+
+class Rotary(NamedTuple):
+    """Radians per position for each pair that turns, in 32 bits as the model was trained."""
+
+    speeds: Floats
+    stretch: float = 1  # Some long-context models also lengthen each pair.
+
+
+def with_window(shape: Shape, config: Config, slides: Callable[[int], bool]) -> Shape:
+    """`slides` says which layers do, unless the config lists them."""
+    kinds, window = config.get("layer_types"), size(config, "sliding_window", shape.context)
+    if kinds and len(kinds) < shape.layers:
+        raise SmolvizError("The model's config.json has no usable layer_types.")
+    sliding = frozenset(
+        at
+        for at in range(shape.layers)
+        if (kinds[at] == "sliding_attention" if kinds else slides(at))
+    )
+    return (
+        replace(shape, window=window, sliding=sliding)
+        if sliding and window < shape.context
+        else shape
+    )
+
+
+def activation(config: Config, key: str, usual: str) -> str:
+    """One of silu, gelu and gelu_tanh."""
+    tanh = dict.fromkeys(("gelu_new", "gelu_fast", "gelu_pytorch_tanh"), "gelu_tanh")
+    known = {"silu": "silu", "swish": "silu", "gelu": "gelu"} | tanh
+    require(config, key, usual, *known)
+    return known[config.get(key, usual)]

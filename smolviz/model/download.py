@@ -1,41 +1,49 @@
 """Fetching a model from the Hugging Face hub: the only use of the network."""
 
 import hashlib
+import re
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
-from pathlib import Path
+from itertools import product
+from pathlib import Path, PurePosixPath
 from typing import Any, Self
 
 import huggingface_hub as hub
 from huggingface_hub import constants, errors
 from huggingface_hub.hf_api import RepoFile
 
-from smolviz.errors import Cancelled, SmolvizError
+from smolviz.errors import Cancelled, SeveralModels, SmolvizError
 from smolviz.files import atomic_write
 from smolviz.model.architectures import architecture_of
 from smolviz.model.config import read_config
+from smolviz.model.files.adapter import ADAPTER_FILE, ADAPTER_WEIGHTS, read_adapter
 from smolviz.model.files.cache import label_folder, writing_cache
 from smolviz.model.files.catalog import CATALOG
+from smolviz.model.files.checkpoint import QUANTISED
+from smolviz.model.files.names import TOKENIZER, parse_hub_name
 from smolviz.model.files.room import check_room, full_size
 from smolviz.model.files.snapshot import Snapshot
 from smolviz.model.files.source import (
     CHECKED_FILE,
     INDEX,
+    OLDER_TOKENIZER,
+    OTHER_TOKENIZER,
     REVISION_FILE,
     SETTINGS_FILES,
     WEIGHT_FILES,
     Source,
     download_folder,
     find,
-    parse_hub_name,
-    refuse_adapter,
+    no_weights,
     shard_names,
     shared_snapshot,
 )
 from smolviz.model.progress import Progress, Report
 from smolviz.model.text.settings import TokenizerSettings
+from smolviz.model.text.tokenizer import Tokenizer
 
 _SECONDS = 20
 _BRIEF_SECONDS = 3  # for a model that can run without the hub
@@ -43,6 +51,8 @@ _BRIEF_SECONDS = 3  # for a model that can run without the hub
 _HUB_SETTINGS = {
     "DOWNLOAD_CHUNK_SIZE": 256 * 1024,
     "HF_HUB_DISABLE_XET": True,
+    # A far larger value, meant as "never", overflows the system's timer.
+    "HF_HUB_ETAG_TIMEOUT": min(constants.HF_HUB_ETAG_TIMEOUT, 3600),
     "HF_HUB_DISABLE_TELEMETRY": True,
 }
 _displaced: list[dict[str, object]] = []  # one entry for each download that is under way
@@ -62,10 +72,10 @@ def _own_hub_settings() -> Iterator[None]:
             vars(constants).update(_displaced.pop())
 
 
-def download(name: str, report: Report) -> None:
+def download(name: str, report: Report, *, needs_tokenizer: bool = True) -> None:
     """Fetch whichever of the model's files this computer lacks."""
     with _own_hub_settings(), writing_cache(name, report):
-        source = find(name)
+        source = find(name, needs_tokenizer=needs_tokenizer)
         if source and not source.unchecked:  # Another process fetched it while this one waited.
             return
         folder = download_folder(name)
@@ -77,7 +87,9 @@ def download(name: str, report: Report) -> None:
         snapshot = shared_snapshot(parse_hub_name(name))
         with _removed_on_failure(name, folder, snapshot):
             seconds = _BRIEF_SECONDS if source else _SECONDS
-            _Download(name, folder, report, snapshot.commit if snapshot else "", seconds).run()
+            _Download(name, folder, report, snapshot.commit if snapshot else "", seconds).run(
+                needs_tokenizer
+            )
 
 
 @contextmanager
@@ -109,7 +121,10 @@ def _cause(error: BaseException) -> str:
     if isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError):
         return "huggingface.co has no public model of that name, and there is no such folder."
     if isinstance(error, errors.HfHubHTTPError):
-        return f"huggingface.co answered {error.response.status_code}. Check the name, or retry."
+        status = error.response.status_code
+        reason = (error.server_message or error.response.reason_phrase).strip()[:300].rstrip(".")
+        advice = " Try again later." * (status == 429 or status >= 500)
+        return f"huggingface.co answered {status} ({reason}).{advice}"
     if isinstance(error, errors.OfflineModeIsEnabled):
         return "HF_HUB_OFFLINE is set. Unset it, or use the built-in toy model."
     detail = str(error).partition("\n")[0][:120].rstrip(".") or type(error).__name__
@@ -127,32 +142,78 @@ class _Download:
         self._folder = folder
         self._report = report
         hub_name = parse_hub_name(name)
-        self._repository, self._onnx_file, wanted = hub_name
+        self._repository, self._file, wanted = hub_name
         self._done = 0
+        self._tokenizer: Path | None = None
         self._total = CATALOG[name].download_bytes if name in CATALOG else 0
         self.update(0)
-        self._api = api = hub.HfApi()
-        info = api.model_info(self._repository, revision=commit or wanted or None, timeout=seconds)
-        self._revision = str(info.sha)
+        self._api = hub.HfApi()
+        try:
+            self._list(commit or wanted, seconds)
+        except errors.HfHubHTTPError as error:
+            if error.response.status_code != 401 or not hub.get_token():
+                raise
+            self._api = hub.HfApi(token=False)  # A stale token is refused even for a public model.
+            self._list(commit or wanted, seconds)
         self._snapshot = shared_snapshot(hub_name._replace(revision=self._revision))
-        listing = api.list_repo_tree(self._repository, revision=self._revision, recursive=True)
+
+    def _list(self, revision: str, seconds: int) -> None:
+        api, repository = self._api, self._repository
+        info = self._patiently(
+            lambda: api.model_info(repository, revision=revision or None, timeout=seconds), seconds
+        )
+        self._revision = str(info.sha)
+        listing = self._patiently(
+            lambda: list(api.list_repo_tree(repository, revision=self._revision, recursive=True)),
+            seconds,
+        )
         self._listed = {item.path: item for item in listing if isinstance(item, RepoFile)}
 
-    def run(self) -> None:
+    def _patiently[Answer](self, ask: Callable[[], Answer], seconds: int) -> Answer:
+        """The hub's client can wait for ever. So a thread waits for it, which Cancel can leave."""
+        answer: Future[Answer] = Future()
+
+        def work() -> None:
+            try:
+                answer.set_result(ask())
+            except Exception as error:
+                answer.set_exception(error)
+
+        threading.Thread(target=work, name="hub", daemon=True).start()
+        for _ in range(10 * seconds):
+            if wait([answer], 0.1).done:
+                return answer.result()
+            self.update(0)
+        raise TimeoutError(f"no answer in {seconds} seconds")
+
+    def run(self, needs_tokenizer: bool) -> None:
         label_folder(self._folder, self._name)
+        chosen = self._choose_weights()
         # The small files come first, so that an unusable model is refused before its weights.
-        self._fetch([path for path in (*SETTINGS_FILES, INDEX) if path in self._listed])
-        weights = self._choose_weights()
-        if missing := [path for path in ("tokenizer.json", *weights) if path not in self._listed]:
+        weights, places = [chosen], dict.fromkeys([PurePosixPath(), PurePosixPath(chosen).parent])
+        if not chosen.endswith(".gguf"):
+            small = [str(place / name) for place in places for name in (*SETTINGS_FILES, INDEX)]
+            self._fetch([path for path in small if path in self._listed])
+            if (self._folder / ADAPTER_FILE).exists():
+                read_adapter(self._folder)
+            weights = self._with_its_parts(chosen)
+            self._fetch_tokenizer(places, needs_tokenizer and chosen != ADAPTER_WEIGHTS)
+        if missing := [path for path in weights if path not in self._listed]:
             raise SmolvizError(f"{self._name} lacks {missing[0]}, which smolviz needs.")
         # Weights in the Hugging Face cache are used where they are.
-        shared = [path for path in weights if path.endswith(".safetensors") and self._shared(path)]
-        lacking = [path for path in weights if path not in shared]
+        shared = [
+            path
+            for path in weights
+            if path.startswith("model") and path.endswith(".safetensors") and self._shared(path)
+        ]
+        lacking = [
+            path for path in weights if path not in shared and not (self._folder / path).exists()
+        ]
         size = sum(self._listed[path].size for path in lacking)
         if lacking:  # Otherwise loading refuses it, from files that are kept for next time.
             self._refuse_unusable(weights, size)
-        self._total = self._done + size + self._listed["tokenizer.json"].size
-        self._fetch(["tokenizer.json", *lacking])
+        self._total = self._done + size
+        self._fetch(lacking)
         shutil.rmtree(self._folder / ".cache", ignore_errors=True)
         _mark_checked(self._folder)
         with atomic_write(self._folder / REVISION_FILE) as file:
@@ -168,30 +229,72 @@ class _Download:
         shutil.rmtree(self._folder, ignore_errors=True)
         _mark_checked(source.folder)
 
-    def _refuse_unusable(self, weights: list[str], download_bytes: int) -> None:
-        refuse_adapter(self._folder)
-        config = read_config(self._folder / "config.json")
-        TokenizerSettings(self._folder, config)
-        size = sum(self._listed[path].size for path in weights)
-        if weights[0].endswith(".onnx"):
-            check_room(size, size)
-        else:
-            architecture_of(config).read_shape(config)
-            check_room(download_bytes + full_size(config, size), full_size(config, size))
+    def _fetch_tokenizer(self, places: Iterable[PurePosixPath], is_needed: bool) -> None:
+        for place, names in product(places, [(TOKENIZER,), OLDER_TOKENIZER]):
+            if all(str(place / name) in self._listed for name in names):
+                self._fetch([str(place / name) for name in names])
+                self._tokenizer = self._folder / place / TOKENIZER
+                return
+        if is_needed:
+            raise SmolvizError(f"{self._name} lacks {TOKENIZER}. {OTHER_TOKENIZER}")
 
-    def _choose_weights(self) -> list[str]:
-        options = [self._onnx_file] if self._onnx_file else WEIGHT_FILES
-        chosen = next((path for path in options if path in self._listed), None)
-        if chosen is None:
-            refuse_adapter(self._folder)
-            raise SmolvizError(
-                f"{self._name} has no {self._onnx_file or 'model.safetensors or model.onnx'}. "
-                "Pickled weights (.bin, .pt) are never opened, because they can run code."
+    def _refuse_unusable(self, weights: list[str], download_bytes: int) -> None:
+        config, size = (
+            read_config(self._folder / "config.json"),
+            sum(self._listed[path].size for path in weights),
+        )
+        if self._tokenizer:
+            TokenizerSettings(self._tokenizer.parent, config)
+            if self._tokenizer.exists():
+                Tokenizer(self._tokenizer, config)
+        if not weights[0].endswith(".safetensors") or weights[0] == ADAPTER_WEIGHTS:
+            bits = re.search(r"(?i)(?:q|f|fp|bf)(\d+)[^/]*\.gguf$", weights[0])
+            whole = size * 32 // (int(bits[1]) + 1) if bits else size
+            check_room(size + whole * bool(bits), whole)
+            return
+        shape = architecture_of(config, self._name).read_shape(config)
+        # The key is often left over, so it counts only if the files are too small for 16 bits.
+        least = (
+            shape.layers * 2 * shape.hidden * (shape.feed_forward + shape.hidden)
+            + shape.vocabulary * shape.hidden
+        )
+        if config.get("quantization_config") and size < 2 * least:
+            raise SmolvizError(QUANTISED)
+        check_room(download_bytes + full_size(config, size), full_size(config, size))
+
+    def _choose_weights(self) -> str:
+        is_tag = self._file.startswith(":")
+        options = [self._file] if self._file else WEIGHT_FILES
+        if chosen := next((path for path in options if path in self._listed), None):
+            return chosen
+        files = [path for path in self._listed if path.endswith(".gguf") and "mmproj" not in path]
+        tagged = [
+            path
+            for path in files
+            if re.search(rf"(?i)[-_.]{re.escape(self._file[1:])}\.gguf$", path)
+        ]
+        if len(fitting := tagged if is_tag else [] if self._file else files) == 1:
+            return fitting[0]
+        if files:
+            revision = parse_hub_name(self._name).revision
+            raise SeveralModels(
+                self._repository,
+                [f"{self._repository}/{path}{f'@{revision}' * bool(revision)}" for path in files],
             )
-        if chosen == INDEX:
-            return shard_names(self._folder / INDEX)
+        if ADAPTER_FILE in self._listed:
+            self._fetch([ADAPTER_FILE])
+            read_adapter(self._folder)
+        raise SmolvizError(
+            f"{self._name} has no {f'{self._file}.' if self._file else no_weights(self._listed)}"
+        )
+
+    def _with_its_parts(self, chosen: str) -> list[str]:
         data = (f"{chosen}_data", f"{chosen}.data")
-        return [chosen, *(path for path in self._listed if path.startswith(data))]
+        own = shard_names(self._folder / INDEX) if chosen == INDEX else [chosen]
+        adapter = [ADAPTER_WEIGHTS] * (
+            ADAPTER_FILE in self._listed and chosen not in (ADAPTER_WEIGHTS, TOKENIZER)
+        )
+        return [*own, *adapter, *(path for path in self._listed if path.startswith(data))]
 
     def _fetch(self, paths: list[str]) -> None:
         bar: Any = self._start_bar
@@ -220,10 +323,9 @@ class _Download:
 
     def _is_intact(self, path: str, copy: Path) -> bool:
         listed = self._listed[path]
-        if listed.lfs:
-            expected, digest = listed.lfs.sha256, hashlib.sha256()
-        else:
-            expected, digest = listed.blob_id, hashlib.sha1(b"blob %d\0" % listed.size)
+        expected = listed.lfs.sha256 if listed.lfs else listed.blob_id
+        kind = "sha256" if len(expected) == 64 else "sha1"  # Git can use either.
+        digest = hashlib.new(kind, b"" if listed.lfs else b"blob %d\0" % listed.size)
         with copy.open("rb") as file:
             return hashlib.file_digest(file, lambda: digest).hexdigest() == expected
 

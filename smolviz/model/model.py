@@ -4,11 +4,10 @@ import unicodedata
 from typing import TYPE_CHECKING, NamedTuple
 
 from smolviz.errors import SmolvizError
-from smolviz.model.config import Config, read_config
+from smolviz.model.assembly import Assembly
+from smolviz.model.config import Config
 from smolviz.model.engines.engine import Context, Engine
-from smolviz.model.files.catalog import title_of
-from smolviz.model.files.revision import Revision
-from smolviz.model.files.source import Source
+from smolviz.model.files.names import title_of
 from smolviz.model.files.stamps import have_changed
 from smolviz.model.text.conversation import NO_CONVERSATION, Conversation
 from smolviz.model.text.tokenizer import Tokenizer
@@ -28,24 +27,20 @@ class Encoded(NamedTuple):
 class Model:
     """A tokenizer, an engine and a chat template that belong together."""
 
-    def __init__(
-        self,
-        source: Source,
-        revision: Revision,
-        config: Config,
-        tokenizer: Tokenizer,
-        engine: Engine,
-    ) -> None:
-        self.name = source.name
-        self.revision = revision.id
-        self._revision = revision
-        self._unchecked = source.unchecked
-        self.title = title_of(source.name) + (" (approximate)" if engine.approximate else "")
+    def __init__(self, assembly: Assembly, tokenizer: Tokenizer, engine: Engine) -> None:
+        self.name, config = assembly.name, assembly.config
+        self.revision = assembly.revision.id
+        self._revision = assembly.revision
+        self._unchecked = assembly.weights.unchecked
+        self.title = title_of(self.name) + (" (approximate)" if engine.approximate else "")
+        self._quantisation = config["quantisation"] if assembly.weights.is_gguf else ""
+        if self._quantisation.lower() not in self.title.lower():
+            self.title += f" ({self._quantisation})"
         self.tokenizer = tokenizer
         self.engine = engine
         tokenizer.size = engine.vocabulary_size  # Some models score more ids than have a text.
-        self.generation_config = read_config(source.folder / "generation_config.json")
-        configs = [config, self.generation_config]
+        self.generation_config = assembly.generation_config
+        configs = [config, config.get("text_config") or {}, self.generation_config]
         self.end_tokens = frozenset(self._tokens_named("eos_token", configs))
         self._start_tokens = [*self._tokens_named("bos_token", configs), *sorted(self.end_tokens)]
         self.chat = self._read_chat_template()
@@ -135,6 +130,11 @@ class Model:
             return (
                 "The model's add_bos_token disagrees with its tokenizer.json, which decides: "
                 f"{'no' if start else 'a'} start token is added."
+            )
+        if self._quantisation:
+            return (
+                f"The weights are {self._quantisation}. The arithmetic on them is fp32, so "
+                "llama.cpp's own numbers differ a little."
             )
         return ""
 

@@ -142,7 +142,9 @@ class Distribution:
             )
             for each in (0, 1)
         )
-        blend.probabilities = (1 - share) * blend.probabilities + share * cut.probabilities
+        blend.probabilities = np.minimum(
+            (1 - share) * blend.probabilities + share * cut.probabilities, 1
+        )
         blend.ruler = Ruler(blend.probabilities)
         return blend
 

@@ -14,7 +14,7 @@ from smolviz.analysis.predictor import Predictor
 from smolviz.analysis.transcript import ModelRecord, Prompt, Transcript
 from smolviz.errors import SmolvizError
 from smolviz.model.files.catalog import DEFAULT_MODEL
-from smolviz.model.files.source import canonical
+from smolviz.model.files.names import canonical
 from smolviz.model.text.conversation import Conversation
 from smolviz.model.text.vocabulary import Vocabulary
 from smolviz.sampling.distribution import Distribution

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from smolviz.model.files.catalog import DEFAULT_MODEL
-from smolviz.model.files.source import canonical
+from smolviz.model.files.names import canonical
 from smolviz.session.events import Change
 from smolviz.session.features.chat import Chat
 from smolviz.session.features.compare import Compare

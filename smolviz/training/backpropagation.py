@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from smolviz.model.architectures import llama
-from smolviz.model.config import Config
+from smolviz.model.config import Config, Rotary
 from smolviz.sampling.prediction import Floats, Ids
 
 type Names = tuple[str, ...]  # Matrices that take the same input are kept as one.
@@ -145,9 +145,11 @@ class Pass:
 
     # Attention
 
-    def rotation(self, speeds: Floats) -> Any:
+    def rotation(self, rotary: Rotary) -> Any:
         """Turning a pair of numbers is multiplying a complex number."""
-        return np.exp(1j * np.outer(np.arange(self._windows.shape[1]), speeds)).astype(np.complex64)
+        return np.exp(1j * np.outer(np.arange(self._windows.shape[1]), rotary.speeds)).astype(
+            np.complex64
+        )
 
     def attend(self, packed: Value, rotation: Any) -> Value:
         (count, length), heads, size = self._windows.shape, self.shape.heads, self.shape.head_size

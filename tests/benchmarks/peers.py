@@ -16,7 +16,10 @@ from tests.benchmarks.peer_timings import CONTEXTS, RUN_PROMPT, RUN_STEPS, RUNS
 
 FOLDER = Path(__file__).parents[2] / ".peers"
 THREADS = str(psutil.cpu_count(logical=False))  # What ONNX Runtime and PyTorch choose too.
-_ENVIRONMENTS = {"transformers": ["transformers", "gguf"], "optimum": ["optimum-onnx[onnxruntime]"]}
+_ENVIRONMENTS = {
+    "transformers": ["transformers", "gguf", "accelerate", "sentencepiece"],
+    "optimum": ["optimum-onnx[onnxruntime]"],
+}
 
 
 def _run(*command):

@@ -13,7 +13,7 @@ import smolviz
 from smolviz.analysis.inside.cost import LLAMA_3_8B, kept, llama_weight_counts
 from smolviz.analysis.inside.diagram import MOST_ROWS, added_shares, diagram
 from smolviz.analysis.inside.embedding import cosine, drift, neighbours
-from smolviz.analysis.inside.layer import activity, layer_detail, matches_moved, rotation_speeds
+from smolviz.analysis.inside.layer import activity, layer_detail, matches_moved
 from smolviz.analysis.inside.lens import favourites, lens
 from smolviz.analysis.inside.merges import replay
 from smolviz.analysis.inside.tracer import Tracer
@@ -135,7 +135,7 @@ def test_a_turned_query_matches_as_a_real_one_at_that_distance(smollm2):
         return head, head.positions.index(1)
 
     (near, key), (far, same_key) = head_at(1), head_at(9)
-    speeds = rotation_speeds(smollm2.engine.files.weights)
+    speeds = smollm2.engine.files.weights.rotation_speeds(0)
     moved = matches_moved(near.query, near.keys[key], speeds, range(9))
     agree(moved[[0, 8]], [near.matches[key], far.matches[same_key]])
     assert abs(moved[0] - moved[8]) > 0.1

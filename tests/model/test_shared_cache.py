@@ -8,7 +8,8 @@ import pytest
 from smolviz.errors import NotDownloaded, SmolvizError
 from smolviz.model.files.catalog import CATALOG, DEFAULT_MODEL
 from smolviz.model.files.inventory import free_space
-from smolviz.model.files.source import download_folder, find, slug
+from smolviz.model.files.names import slug
+from smolviz.model.files.source import download_folder, find
 from smolviz.model.files.stamps import stamps_of
 from smolviz.model.load import load
 from tests.expected import checkpoint, expected, open_model

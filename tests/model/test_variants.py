@@ -55,7 +55,9 @@ def test_refusals_name_their_cause(open_variant, name):
         open_variant(VARIANTS[name])
 
 
-@pytest.mark.parametrize("name", ["adapter", "llama-not-causal", "model-code", "tokenizer-code"])
+@pytest.mark.parametrize(
+    "name", ["adapter", "other-family", "llama-not-causal", "model-code", "tokenizer-code"]
+)
 def test_settings_are_refused_before_the_weights_are_fetched(hub, tmp_path, name):
     hub.serve("some/model", write_variant(VARIANTS[name], tmp_path / "model"))
     with pytest.raises(SmolvizError, match=VARIANTS[name].refused):

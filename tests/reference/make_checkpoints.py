@@ -150,7 +150,9 @@ def save(
         if weights.ndim == 1 and key.endswith("weight"):
             torch.nn.init.uniform_(weights, 0.5, 1.5)
         else:
-            is_table = any(mark in key for mark in ("embed_tokens", "wte", "lm_head"))
+            is_table = any(
+                mark in key for mark in ("embed_tokens", "wte", "lm_head", "embed_in", "embed_out")
+            )
             torch.nn.init.normal_(weights, std=0.5 if is_table else 0.22)
 
     folder = CHECKPOINTS / name
@@ -233,6 +235,39 @@ def save_gpt2() -> None:
     save("gpt2", gpt2_tokenizer(), transformers.GPT2Config, settings)
 
 
+def save_other_families() -> None:
+    """Every window is far shorter than the texts that they are tested on."""
+    shape = SHAPE | {"sliding_window": 4, "pad_token_id": None}
+    save("mistral", sentencepiece_tokenizer(), transformers.MistralConfig, shape)
+
+    factors = {"short_factor": [1.0, 1.5, 3.0, 4.0], "long_factor": [2.0, 4.0, 8.0, 16.0]}
+    rope = {"rope_type": "longrope", "rope_theta": 100.0, "partial_rotary_factor": 0.5, **factors}
+    lengths = {"max_position_embeddings": 512, "original_max_position_embeddings": 128}
+    save(
+        "phi3",
+        sentencepiece_tokenizer(),
+        transformers.Phi3Config,
+        shape | lengths | {"rope_parameters": rope, "sliding_window": 6},
+    )
+
+    ropes = {
+        "sliding_attention": {"rope_type": "default", "rope_theta": 100.0},
+        "full_attention": {"rope_type": "linear", "rope_theta": 50_000.0, "factor": 8.0},
+    }
+    settings = shape | {
+        "num_hidden_layers": 6,
+        "intermediate_size": 16,
+        "head_dim": 16,
+        "query_pre_attn_scalar": 16,
+        "rope_parameters": ropes,
+    }
+    save("gemma3", llama3_tokenizer(), transformers.Gemma3TextConfig, settings, torch.bfloat16)
+
+    settings = {key: SHAPE[key] for key in SHAPE if key != "num_key_value_heads"}
+    tokenizer = transformers.GPTNeoXTokenizer(**byte_level_pieces())
+    save("gpt-neox", tokenizer, transformers.GPTNeoXConfig, settings)
+
+
 def end_ids(folder: Path) -> list[int]:
     found = set()
     for name in ("config.json", "generation_config.json"):
@@ -253,7 +288,7 @@ def describe(folder: Path) -> dict[str, Any]:
         sequences[label] = {"ids": ids, "logits": logits}
 
     rope = getattr(model.config, "rope_parameters", None)
-    if rope and rope["rope_type"] != "default":
+    if rope and rope.get("rope_type") in ("linear", "llama3"):
         unscaled = {"rope_type": "default", "rope_theta": rope["rope_theta"]}
         wrong = load_model(folder, rope_parameters=unscaled)
         for sequence in sequences.values():
@@ -279,6 +314,7 @@ def main() -> None:
     save_llamas()
     save_qwens()
     save_gpt2()
+    save_other_families()
     write("checkpoints.json", {path.name: describe(path) for path in sorted(CHECKPOINTS.iterdir())})
 
 

@@ -16,6 +16,22 @@ PROMPTS = {
 }
 
 
+def child(module: Any, *names: str) -> Any:
+    return next(getattr(module, name) for name in names if hasattr(module, name))
+
+
+def layers_of(model: Any) -> Any:
+    return child(model.base_model, "h", "layers")
+
+
+def final_norm(model: Any) -> Any:
+    return child(model.base_model, "ln_f", "norm", "final_layer_norm")
+
+
+def output_of(layer: Any) -> Any:
+    return child(child(layer, "attn", "self_attn", "attention"), "c_proj", "o_proj", "dense")
+
+
 def run(model: Any, ids: list[int]) -> dict[str, Tensor]:
     """Record with hooks: the last of transformers' own hidden_states is already normalised."""
     seen = defaultdict(list)
@@ -38,26 +54,24 @@ def run(model: Any, ids: list[int]) -> dict[str, Tensor]:
             seen[name].append(each[0].repeat_interleave(query.shape[1] // each.shape[1], dim=0))
         return attend(module, query, key, value, *more, **named)
 
-    is_gpt2 = model.config.model_type == "gpt2"
-    layers = model.transformer.h if is_gpt2 else model.model.layers
+    layers = layers_of(model)
     hooks = [
         layers[0].register_forward_pre_hook(lambda _, inputs: seen["states"].append(inputs[0][0]))
     ]
     for layer in layers:
-        attention = layer.attn if is_gpt2 else layer.self_attn
-        hooks.append(attention.register_forward_hook(record("attention_added")))
-        hooks.append(layer.mlp.register_forward_hook(record("feed_forward_added")))
+        attention = child(layer, "attn", "self_attn", "attention")
+        out, down = output_of(layer), child(layer.mlp, "c_proj", "down_proj", "dense_4h_to_h")
+        widen = child(layer.mlp, "c_fc", "gate_proj", "gate_up_proj", "dense_h_to_4h")
+        has_four_norms = hasattr(layer, "post_feedforward_layernorm")
+        first = layer.post_attention_layernorm if has_four_norms else attention
+        hooks.append(first.register_forward_hook(record("attention_added")))
+        last = child(layer, "post_feedforward_layernorm", "mlp")
+        hooks.append(last.register_forward_hook(record("feed_forward_added")))
         hooks.append(layer.register_forward_hook(record("states")))
-        out, down = (
-            (attention.c_proj, layer.mlp.c_proj)
-            if is_gpt2
-            else (attention.o_proj, layer.mlp.down_proj)
-        )
-        widen = layer.mlp.c_fc if is_gpt2 else layer.mlp.gate_proj
         hooks.append(out.register_forward_pre_hook(record_input("mixes")))
         hooks.append(down.register_forward_pre_hook(record_input("neurons")))
         hooks.append(widen.register_forward_hook(record("widened")))
-        seen["output_matrices"].append(out.weight if is_gpt2 else out.weight.T)
+        seen["output_matrices"].append(out.weight if hasattr(layer, "attn") else out.weight.T)
     with patch.object(source, "eager_attention_forward", record_heads):
         output = model(torch.tensor([ids]), output_attentions=True, use_cache=False)
     for hook in hooks:
@@ -65,9 +79,11 @@ def run(model: Any, ids: list[int]) -> dict[str, Tensor]:
 
     trace = {name: torch.stack(rows) for name, rows in seen.items()}  # layer, position, hidden
     trace["weights"] = torch.cat(output.attentions)  # layer, head, reader, token read
-    final_norm = model.transformer.ln_f if is_gpt2 else model.model.norm
-    trace["normalised"] = final_norm(trace["states"])
-    trace["lens"] = model.lm_head(trace["normalised"])
+    if has_four_norms:  # For the last token, the norm after attention is one more factor.
+        outputs = torch.einsum("li,lio->lo", trace["mixes"][:, -1], trace["output_matrices"])
+        trace["output_matrices"] *= (trace["attention_added"][:, -1] / outputs)[:, None]
+    trace["normalised"] = final_norm(model)(trace["states"])
+    trace["lens"] = model.get_output_embeddings()(trace["normalised"])
 
     # If the hooks caught the right tensors, the parts add up and the last lens is the output.
     rebuilt = trace["states"][:-1] + trace["attention_added"] + trace["feed_forward_added"]
@@ -110,10 +126,10 @@ def one_layer(model: Any, trace: dict[str, Tensor], layer: int, head: int) -> di
     halfway = trace["states"][layer, -1] + trace["attention_added"][layer, -1]
     neurons, fed = trace["neurons"][layer], trace["feed_forward_added"][layer, -1]
     most_active = neurons[-1].abs().topk(5).indices
-    norm = model.transformer.ln_f if model.config.model_type == "gpt2" else model.model.norm
+    norm = final_norm(model)
 
     def pushes(added: Tensor) -> Tensor:
-        return model.lm_head(norm(added) - norm(0 * added)).topk(3).indices
+        return model.get_output_embeddings()(norm(added) - norm(0 * added)).topk(3).indices
 
     return {
         "layer": layer,

@@ -1,5 +1,6 @@
 """Write expected/variants.json: what transformers makes of each variant that smolviz must run."""
 
+import json
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,9 @@ def describe_tokenizer(folder: Path) -> dict[str, Any]:
 
 
 def describe_maths(folder: Path) -> dict[str, Any]:
+    config = json.loads((folder / "config.json").read_bytes())
+    config.pop("quantization_config", None)  # With it, transformers asks for a GPU library.
+    (folder / "config.json").write_text(json.dumps(config))
     model = load_model(folder)
     logits = all_logits(model, SEQUENCE)[-1, :12]
     return {"context": model.config.max_position_embeddings, "first_logits": logits}

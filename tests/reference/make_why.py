@@ -6,12 +6,8 @@ from typing import Any
 
 import torch
 from common import CHECKPOINTS, GPT2, SMOLLM2, load_model, load_tokenizer, write
-from make_inside import run
+from make_inside import final_norm, layers_of, output_of, run
 from torch import Tensor
-
-
-def layers_of(model: Any) -> Any:
-    return model.transformer.h if model.config.model_type == "gpt2" else model.model.layers
 
 
 @contextmanager
@@ -29,7 +25,7 @@ def switched_off(model: Any, parts: list[tuple[int, int | None]]) -> Iterator[No
                 mixes[:, :, head] = 0
                 return mixes.flatten(-2)
 
-            output = layer.attn.c_proj if hasattr(layer, "attn") else layer.self_attn.o_proj
+            output = output_of(layer)
             hooks.enter_context(output.register_forward_pre_hook(silence))
         yield
 
@@ -39,17 +35,18 @@ def chances(model: Any, ids: list[int], tokens: list[int]) -> Tensor:
 
 
 def split(model: Any, ids: list[int], row: Tensor) -> dict[str, Any]:
-    trace, is_gpt2 = run(model, ids), model.config.model_type == "gpt2"
-    norm = model.transformer.ln_f if is_gpt2 else model.model.norm
+    trace, norm = run(model, ids), final_norm(model)
+    is_centred = isinstance(norm, torch.nn.LayerNorm)
+    scale = norm.weight + model.config.model_type.startswith("gemma")
 
     def centred(vector: Tensor) -> Tensor:
-        return vector - vector.mean(-1, keepdim=True) if is_gpt2 else vector
+        return vector - vector.mean(-1, keepdim=True) if is_centred else vector
 
-    epsilon = norm.eps if is_gpt2 else norm.variance_epsilon
+    epsilon = norm.eps if hasattr(norm, "eps") else norm.variance_epsilon
     divisor = (centred(trace["states"][-1, -1]).square().mean() + epsilon).sqrt()
 
     def term(vector: Tensor) -> Tensor:
-        return (centred(vector) / divisor * norm.weight).double() @ row
+        return (centred(vector) / divisor * scale).double() @ row
 
     heads = model.config.num_attention_heads
     mixes = trace["mixes"][:, -1].unflatten(-1, (heads, -1))
@@ -62,7 +59,7 @@ def split(model: Any, ids: list[int], row: Tensor) -> dict[str, Any]:
 
 
 def experiments(model: Any, ids: list[int], other: list[int], tokens: list[int]) -> dict[str, Any]:
-    layers, table = layers_of(model), model.lm_head.weight.double()
+    layers, table = layers_of(model), model.get_output_embeddings().weight.double()
     removal, swap, borrowed = [], [], run(model, other)["states"]
     for number, layer in enumerate(layers):
         for head in [*range(model.config.num_attention_heads), None]:
@@ -103,7 +100,7 @@ def main() -> None:
         texts = "The capital of France is", "The capital of Italy is", " Paris Rome"
         expected[name] = experiments(load_model(name), *map(load_tokenizer(name).encode, texts))
     ids = [(37 * at + 5) % 200 for at in range(17)]
-    for name in ("gpt2", "llama-narrow", "qwen2", "qwen3"):
+    for name in ("gpt2", "llama-narrow", "qwen2", "qwen3", "mistral", "phi3", "gemma3", "gpt-neox"):
         model = load_model(CHECKPOINTS / name)
         tokens = model(torch.tensor([ids])).logits[0, -1].topk(2).indices.tolist()
         expected[name] = experiments(model, ids, [*ids[:2], 7, *ids[3:12], 9, *ids[13:]], tokens)

@@ -218,9 +218,44 @@ ATTENTION, MLP = "model.layers.1.self_attn", "model.layers.1.mlp"
 ORIGINAL = "original_max_position_embeddings"
 
 MATHS = {
-    "adapter": Variant(
-        "llama3", {"adapter_config.json": {"peft_type": "LORA"}}, "adapter_config.json"
+    "adapter": Variant("llama3", {"adapter_config.json": {"peft_type": "IA3"}}, "IA3"),
+    "heads-of-four": configured("llama3", num_attention_heads=8, num_key_value_heads=4, head_dim=4),
+    "gpt2-heads-of-two": configured("gpt2", n_head=16, activation_function="gelu_fast"),
+    "left-over-quantisation": configured("llama3", quantization_config={"quant_method": "awq"}),
+    "quantised": Variant("qwen2", {WEIGHTS: {f"{MLP}.up_proj.qweight": [4]}}, "quantised"),
+    "yarn": configured("qwen2", rope_scaling={"type": "yarn", "factor": 4.0, ORIGINAL: 32}),
+    "yarn-tuned": configured(
+        "qwen3",
+        rope_scaling={
+            "type": "yarn",
+            "factor": 8.0,
+            "beta_fast": 4,
+            "truncate": False,
+            "mscale": 1.0,
+            "mscale_all_dim": 0.5,
+        },
     ),
+    "dynamic": configured("qwen2", rope_scaling={"type": "dynamic", "factor": 4.0}),
+    "qwen2-window": configured(
+        "qwen2", use_sliding_window=True, sliding_window=5, max_window_layers=1, layer_types=GONE
+    ),
+    "window-of-no-layer": configured("qwen2", use_sliding_window=True, sliding_window=5),
+    "mistral-no-window": configured("mistral", sliding_window=None),
+    "neox-in-turn": configured("gpt-neox", use_parallel_residual=False, hidden_act="gelu_fast"),
+    "neox-older-keys": configured(
+        "gpt-neox", rope_parameters=GONE, rotary_pct=0.5, rotary_emb_base=500
+    ),
+    "gemma-older-keys": configured(
+        "gemma3",
+        **without("rope_parameters", "layer_types"),
+        rope_theta=9000.0,
+        rope_local_base_freq=50.0,
+        sliding_window_pattern=2,
+        query_pre_attn_scalar=40,
+        rope_scaling={"rope_type": "linear", "factor": 2.0},
+    ),
+    "gemma-capped": configured("gemma3", "softcapping", final_logit_softcapping=30.0),
+    "other-family": configured("llama3", "optimum-cli export onnx", model_type="olmo"),
     "llama-not-causal": configured("llama3", "is_causal", is_causal=False),
     "gpt2-not-causal": configured("gpt2", "is_causal", is_causal=False),
     "causal": configured("qwen3", is_causal=True),

@@ -79,9 +79,12 @@ class Diagram:
 
     def head(self, layer: int, head: int) -> Head:
         trace, at = self.trace, (layer, head)
-        query, read, keys = trace.queries[at], self._read[at], self._keys[at]
+        is_seen = trace.attention[at][self._read[at]] > 0  # A sliding window hides the rest.
+        query, read, keys = trace.queries[at], self._read[at][is_seen], self._keys[at][is_seen]
         matches, weights = keys @ query / len(query) ** 0.5, trace.attention[at][read]
-        return Head(query, read.tolist(), keys, matches, weights, self._values[at], trace.mixes[at])
+        return Head(
+            query, read.tolist(), keys, matches, weights, self._values[at][is_seen], trace.mixes[at]
+        )
 
     def rank(self, token: int, layers_done: int) -> int:
         return rank_of(self.lens[layers_done], token)
@@ -141,7 +144,9 @@ def _brought(engine: GraphEngine, context: Context, trace: Trace) -> Brought:
     shares = weights[..., None] * values  # [layers, heads, sources, size]
     sizes, strongest_heads = [], []
     for layer, share in enumerate(shares):
-        matrix = engine.files.weights.output_matrices[layer]
+        matrix = engine.files.weights.output_of(
+            layer, trace.mixes[layer], trace.attention_added[layer]
+        ).matrix
         sizes.append(_sizes(share.transpose(1, 0, 2).reshape(len(sources), -1) @ matrix))
         by_head = share[:, sizes[-1].argmax(), None] @ matrix.reshape(heads, size, -1)
         strongest_heads.append(int(_sizes(by_head).argmax()))

@@ -7,7 +7,6 @@ import numpy as np
 
 from smolviz.analysis.inside.tracer import Tracer
 from smolviz.model.engines.engine import Context
-from smolviz.model.graph.weights import Weights
 from smolviz.model.progress import Progress
 from smolviz.sampling.prediction import Floats, best
 
@@ -37,7 +36,7 @@ def layer_detail(
     (trace,) = (yield from tracer.trace(context, [len(context) - 1])).values()
     weights = tracer.engine.files.weights
     mixes, added = trace.mixes[layer], trace.feed_forward_added[layer]
-    matrix = weights.output_matrices[layer]
+    matrix = weights.output_of(layer, mixes, trace.attention_added[layer]).matrix
     by_head = (mixes[:, None] @ matrix.reshape(*mixes.shape, -1))[:, 0]
     # The scores of nothing at all are those of the final norm's bias, where there is one.
     *scores, bias = tracer.engine.score(np.vstack([by_head, added, np.zeros_like(added)]))
@@ -61,14 +60,10 @@ def activity(tracer: Tracer, context: Context, layer: int) -> Iterator[Progress 
         yield Activity(context, neurons, start := positions.start)
 
 
-def rotation_speeds(weights: Weights) -> Floats:
-    """Radians per position, for each pair of a head's numbers."""
-    return np.asarray(np.arctan2(weights.tables["sines"][1], weights.tables["cosines"][1]))
-
-
 def matches_moved(query: Floats, key: Floats, speeds: Floats, moves: range) -> Floats:
     """Their match if the query stood so many positions later, with nothing else changed."""
     # Each number of the first half pairs with one of the second. A pair turns as a complex number.
-    asked, offered = (np.array([1, 1j]) @ each.reshape(2, -1) for each in (query, key))
-    turns = np.exp(1j * np.outer(moves, speeds))
-    return np.asarray((turns @ (asked * offered.conj())).real / len(query) ** 0.5)
+    turned = 2 * len(speeds)
+    asked, offered = (np.array([1, 1j]) @ each[:turned].reshape(2, -1) for each in (query, key))
+    turns, still = np.exp(1j * np.outer(moves, speeds)), query[turned:] @ key[turned:]
+    return np.asarray(((turns @ (asked * offered.conj())).real + still) / len(query) ** 0.5)

@@ -66,9 +66,12 @@ def _split(tracer: Tracer, trace: Trace, tokens: tuple[int, ...]) -> Split:
     direction = row * tables["norm scale"] * (scaled @ (normalised - bias)) / (scaled @ scaled)
     direction -= is_centred * direction.mean()
 
-    pulled_back = [each @ direction.astype(np.float32) for each in weights.output_matrices]
+    pulled_back, own = [], []
+    for layer, (mixes, added) in enumerate(zip(trace.mixes, trace.attention_added, strict=True)):
+        output = weights.output_of(layer, mixes, added)
+        pulled_back.append(output.matrix @ direction.astype(np.float32))
+        own.append(output.bias)
     heads = (trace.mixes * np.reshape(pulled_back, trace.mixes.shape)).sum(axis=-1)
-    own = (weights.attention(layer)["output"].bias for layer in range(len(heads)))
     biases = np.array([0 if each is None else each @ direction for each in own], np.float64)
     biases[-1] += row @ bias
     parts = np.column_stack([heads, trace.feed_forward_added @ direction])

@@ -3,7 +3,15 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from smolviz.model.config import Config, Shape, number, require, require_whole_context, size
+from smolviz.model.config import (
+    Config,
+    Shape,
+    activation,
+    number,
+    require,
+    require_whole_context,
+    size,
+)
 
 if TYPE_CHECKING:
     from smolviz.model.graph.operations import Graph
@@ -23,7 +31,7 @@ def read_shape(config: Config) -> Shape:
     config = _DEFAULTS | config | aliased
     for key in ("sliding_window", "attention_chunk_size"):
         require_whole_context(config, key, size(config, "n_positions"))
-    require(config, "activation_function", "gelu_new", "gelu_pytorch_tanh", "gelu")
+    activation(config, "activation_function", "gelu_new")
     require(config, "scale_attn_weights", True)
     require(config, "scale_attn_by_inverse_layer_idx", False)
     require(config, "add_cross_attention", False)
@@ -43,7 +51,7 @@ def read_shape(config: Config) -> Shape:
 def describe(graph: Graph, config: Config) -> None:
     shape = graph.shape
     epsilon = number(config, "layer_norm_epsilon", 1e-5)
-    exact_gelu = config.get("activation_function") == "gelu"
+    curve = activation(config, "activation_function", "gelu_new")
     linear = partial(graph.linear, bias=True, inputs_first=True)
 
     def attention(state: str, name: str) -> str:
@@ -51,7 +59,7 @@ def describe(graph: Graph, config: Config) -> None:
         return linear(graph.attend(packed), [f"{name}.c_proj"], shape.hidden)
 
     def feed_forward(state: str, name: str) -> str:
-        wide = graph.gelu(linear(state, [f"{name}.c_fc"], shape.feed_forward), exact_gelu)
+        wide = graph.activate(linear(state, [f"{name}.c_fc"], shape.feed_forward), curve)
         return linear(wide, [f"{name}.c_proj"], shape.hidden)
 
     state = graph.start_state(graph.add(graph.embed_tokens("wte"), graph.embed_positions("wpe")))

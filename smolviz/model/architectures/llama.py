@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from smolviz.model.architectures.operations import Operations
-from smolviz.model.architectures.rotary import rotary_speeds
+from smolviz.model.architectures.rotary import rotary, usable_context
 from smolviz.model.config import Config, Shape, number, require, require_whole_context, size
 
 _DEFAULTS: Config = {
@@ -19,15 +19,21 @@ _DEFAULTS: Config = {
 
 def read_shape(config: Config) -> Shape:
     config = _DEFAULTS | config
+    if set(config.get("layer_types") or ()) != {"full_attention"}:
+        require_whole_context(config, "sliding_window", size(config, "max_position_embeddings"))
+    return read_sizes(config)
+
+
+def read_sizes(config: Config, *, partial_rotation: bool = False) -> Shape:
+    """For any model that uses Llama's names for them."""
+    config = _DEFAULTS | config
     require(config, "hidden_act", "silu", "swish")
-    require(config, "use_sliding_window", False, None)
     require(config, "rope_interleaved", False, None)
-    for key in ("sliding_window", "attention_chunk_size"):
-        require_whole_context(config, key, size(config, "max_position_embeddings"))
+    require_whole_context(config, "attention_chunk_size", size(config, "max_position_embeddings"))
     hidden, heads = size(config, "hidden_size"), size(config, "num_attention_heads")
     shape = Shape(
         vocabulary=size(config, "vocab_size"),
-        context=size(config, "max_position_embeddings"),
+        context=usable_context(config, size(config, "max_position_embeddings")),
         layers=size(config, "num_hidden_layers"),
         hidden=hidden,
         feed_forward=size(config, "intermediate_size"),
@@ -35,7 +41,7 @@ def read_shape(config: Config) -> Shape:
         key_value_heads=size(config, "num_key_value_heads", heads),
         head_size=size(config, "head_dim", hidden // heads),
     )
-    rotary_speeds(config, shape)  # Refuses a kind of rotation that it does not know.
+    rotary(config, shape, partial=partial_rotation)  # Refuses a kind that it does not know.
     return shape
 
 
@@ -48,7 +54,7 @@ def describe[Value](
 ) -> None:
     shape = graph.shape
     epsilon = number(config, "rms_norm_eps", 1e-6)
-    rotation = graph.rotation(rotary_speeds(config, shape))
+    rotation = graph.rotation(rotary(config, shape, partial=True))
     attention_bias = bool(config.get("attention_bias"))
 
     def attention(state: Value, name: str) -> Value:

@@ -53,7 +53,7 @@ class GraphEngine(Engine):
                 )
             self.switches[part.layer, part.place] = 0
         self._cache = self._new_cache(1, 1)
-        self.bytes_per_position = self._cache.array.nbytes
+        self.bytes_per_position = self._cache.array[..., : shape.head_size].nbytes
         # The last layer's states are kept too, so the scores at any position need no new pass.
         self._states = np.zeros((0, shape.hidden), np.float32)
         # Guesses at the coming token overwrite each other. Putting one back, rather than
@@ -145,7 +145,7 @@ class GraphEngine(Engine):
         shape = self.shape
         layers = 2 * np.arange(shape.layers)[:, None, None]
         shared = np.arange(shape.heads)[:, None] // (shape.heads // shape.key_value_heads)
-        array = self._cache.array[:, 0]
+        array = self._cache.array[:, 0, ..., : shape.head_size]
         return array[layers, shared, positions], array[layers + 1, shared, positions]
 
     def resume(
@@ -160,7 +160,7 @@ class GraphEngine(Engine):
         return self._cache.resume(self.files.body, states, len(tokens), layers, switches)
 
     def _new_cache(self, rows: int, capacity: int) -> KeyValueCache:
-        return KeyValueCache(self.shape, rows, capacity, self.switches)
+        return KeyValueCache(self.files.weights, rows, capacity, self.switches)
 
     def _hold(self, tokens: Context, room: int) -> None:
         start = shared_length(self.held, tokens)

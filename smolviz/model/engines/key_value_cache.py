@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from smolviz.model.config import Shape
 from smolviz.model.graph.runtime import Session, share
+from smolviz.model.graph.weights import Weights
 from smolviz.sampling.prediction import Floats, Ids
 
 _NOTHING = np.zeros(0, np.float32)
@@ -18,6 +18,7 @@ _ORDINARY = {
     "resuming": _NO,
     "given": _NOTHING,
     "mask": _NOTHING,
+    "window_mask": _NOTHING,
     "start": np.zeros(1, np.int64),
     "rows": np.ones(4, np.int64),
 }
@@ -29,12 +30,15 @@ class KeyValueCache:
     `switches` are [layers, heads + 1]: 1 for each head and then the feed-forward, or 0 if off.
     """
 
-    def __init__(self, shape: Shape, rows: int, capacity: int, switches: Floats) -> None:
+    def __init__(self, weights: Weights, rows: int, capacity: int, switches: Floats) -> None:
+        shape = weights.shape
         self.capacity = capacity
         self.array = np.zeros(
-            (2 * shape.layers, rows, shape.key_value_heads, capacity, shape.head_size), np.float32
+            (2 * shape.layers, rows, shape.key_value_heads, capacity, shape.padded_head_size),
+            np.float32,
         )
         self._shape = shape
+        self._weights = weights
         self._switches = switches
         self._bindings: dict[tuple[int, str], Any] = {}
 
@@ -63,7 +67,7 @@ class KeyValueCache:
         """Pass tokens that it holds through the layers again. Returns each layer's work."""
         places = np.array(positions)
         inputs = _placed(np.array([tokens], np.int64), places[None])
-        inputs |= {"writing": _NO, "tracing": _YES, "mask": self._mask(places, self.capacity)}
+        inputs |= {"writing": _NO, "tracing": _YES} | self._masks(places, self.capacity)
         layers = range(self._shape.layers)
         return self._run(session, 1, "trace", inputs, [f"trace.{each}" for each in layers])
 
@@ -79,15 +83,22 @@ class KeyValueCache:
         inputs = _placed(np.zeros((rows, count), np.int64), np.tile(places, (rows, 1)))
         inputs |= {"writing": _NO, "resuming": _YES, "given": np.ascontiguousarray(states)}
         inputs |= {"start": np.array([start]), "rows": np.array([rows, 1, 1, 1])}
-        inputs["mask"] = self._mask(places, start + count)
+        inputs |= self._masks(places, start + count)
         for layer, own in enumerate(self._switches):
             varies = switches is not None and layer == layers[0]
             inputs |= self._layer_inputs(layer, switches if varies else own, layer in layers)
         return self._run(session, 1, "resume", inputs, ["states"])[0].copy()
 
-    def _mask(self, positions: Ids, length: int) -> Floats:
-        later = np.where(np.arange(length) > positions[:, None], np.float32(-np.inf), np.float32(0))
-        return np.tile(later, (self._shape.heads // self._shape.key_value_heads, 1))
+    def _masks(self, positions: Ids, length: int) -> dict[str, Floats]:
+        shape, back = self._shape, positions[:, None] - np.arange(length)
+        hidden = {"mask": back < 0}
+        if shape.window:
+            hidden["window_mask"] = (back < 0) | (back >= shape.window)
+        sharing = shape.heads // shape.key_value_heads
+        return {
+            name: np.tile(np.where(each, np.float32(-np.inf), np.float32(0)), (sharing, 1))
+            for name, each in hidden.items()
+        }
 
     def _layer_inputs(self, layer: int, switches: Any, runs: bool = True) -> dict[str, Any]:
         by_row = switches.reshape(-1, 1, self._shape.heads + 1)
@@ -103,7 +114,8 @@ class KeyValueCache:
         if (rows, kind) not in self._bindings:
             self._bindings[rows, kind] = self._bind(session, rows)
         binding = self._bindings[rows, kind]
-        for name, value in inputs.items():
+        tables = self._weights.rotation_tables(max(self.capacity, int(inputs["length"][0])))
+        for name, value in (inputs | tables).items():
             binding.bind_cpu_input(name, value)
         for name in outputs:
             binding.bind_output(name)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from smolviz.errors import SmolvizError
-from smolviz.model.files.source import slug
+from smolviz.model.files.names import slug
 from smolviz.model.progress import Progress, Report
 from smolviz.paths import cache_dir
 
@@ -14,6 +14,11 @@ NAME_FILE = "name.txt"
 
 def graph_folder(name: str) -> Path:
     return cache_dir() / "graphs" / slug(name)
+
+
+def converted_folder(name: str) -> Path:
+    """For the settings files that stand in for a GGUF's header, or for an older tokenizer."""
+    return cache_dir() / "converted" / slug(name)
 
 
 def digest_file(name: str) -> Path:

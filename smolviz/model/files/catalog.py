@@ -74,10 +74,3 @@ CATALOG = {
 CATALOG_SETTINGS = ("config.json", "generation_config.json", "tokenizer_config.json")
 
 DEFAULT_MODEL = next(iter(CATALOG))
-
-
-def title_of(name: str) -> str:
-    if name in CATALOG:
-        return CATALOG[name].title
-    parts = name.replace("\\", "/").rstrip("/").split("/")
-    return "/".join(parts[-2:]) if name.endswith(".onnx") else parts[-1]

@@ -2,13 +2,22 @@
 
 import shutil
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from smolviz.errors import SmolvizError
-from smolviz.model.files.cache import NAME_FILE, digest_file, graph_folder, writing_cache
-from smolviz.model.files.catalog import CATALOG, Entry, title_of
-from smolviz.model.files.source import download_folder, find
+from smolviz.model.files.cache import (
+    NAME_FILE,
+    converted_folder,
+    digest_file,
+    graph_folder,
+    writing_cache,
+)
+from smolviz.model.files.catalog import CATALOG, Entry
+from smolviz.model.files.names import parse_name, title_of
+from smolviz.model.files.source import download_folder, find, models_in
 from smolviz.model.progress import Progress
 from smolviz.paths import cache_dir, training_dir
 
@@ -21,8 +30,8 @@ class StoredModel(NamedTuple):
     taken: int  # bytes of downloads and graphs
 
 
-def inventory() -> list[StoredModel]:
-    """The catalog's models, those trained here, and any others that smolviz keeps files for."""
+def inventory(in_use: Sequence[str] = ()) -> list[StoredModel]:
+    """The catalog's models, those trained here, and those beside any `in_use`, and others kept."""
     taken: Counter[str] = Counter()
     for label in cache_dir().glob(f"*/*/{NAME_FILE}"):
         with suppress(OSError):  # Another process may be building or deleting them.
@@ -32,9 +41,13 @@ def inventory() -> list[StoredModel]:
         str(path.parent.absolute()) for path in training_dir().glob("*/*/model.safetensors")
     )
     about = dict.fromkeys(trained, "Trained by you.")
+    paths = [path for name in in_use if (path := Path(parse_name(name).model)).is_absolute()]
+    beside = [
+        str(each) for path in paths for folder in (path, path.parent) for each in models_in(folder)
+    ]
     others = [
-        Entry(name, title_of(name), about.get(name, "Added by you."), "")
-        for name in dict.fromkeys([*trained, *taken])
+        Entry(name, title_of(name), about.get(name) or _where(name), "")
+        for name in dict.fromkeys([*trained, *beside, *taken])
         if name not in CATALOG
     ]
     return [
@@ -43,9 +56,14 @@ def inventory() -> list[StoredModel]:
     ]
 
 
+def _where(name: str) -> str:
+    place = parse_name(name).model
+    return place if len(place) < 44 else f"…{place[-42:]}"
+
+
 def _is_present(name: str) -> bool:
     with suppress(SmolvizError, OSError):
-        return find(name) is not None
+        return find(parse_name(name).model, needs_tokenizer=False) is not None
     return False
 
 
@@ -56,7 +74,7 @@ def free_space(name: str) -> None:
         raise SmolvizError(f"Another smolviz is preparing {title_of(name)}. Try again later.")
 
     with writing_cache(name, give_up):
-        for folder in (download_folder(name), graph_folder(name)):
+        for folder in (download_folder(name), graph_folder(name), converted_folder(name)):
             if folder.exists():
                 shutil.rmtree(folder)
         digest_file(name).unlink(missing_ok=True)

@@ -5,6 +5,7 @@ import mmap
 import os
 import re
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -62,6 +63,18 @@ def read_revision(source: Source, report: Report) -> Revision:
     return revision
 
 
+def joined(revisions: Sequence[Revision], rounding: str) -> Revision:
+    """Of a model that is made from several sets of files, or from one with its weights rounded."""
+    if not (revisions[1:] or rounding):
+        return revisions[0]
+    whole = hashlib.sha256(
+        " ".join([*(each.id for each in revisions), rounding]).encode()
+    ).hexdigest()[:32]
+    return Revision(
+        whole, whole, {path: stamp for each in revisions for path, stamp in each.stamps.items()}
+    )
+
+
 def _digest(stamps: FileStamps, report: Report) -> str:
     sizes = {Path(path): stamp.size for path, stamp in stamps.items() if stamp}
     digest, done, total = hashlib.sha256(), 0, sum(sizes.values())
@@ -98,7 +111,7 @@ def _sample(source: Source) -> str:
     if not (source.folder / "genai_config.json").is_file():
         files.append(source.folder / "config.json")
     digest = hashlib.sha256()
-    for path in files:
+    for path in source.weights if source.is_gguf else filter(Path.is_file, files):
         size = path.stat().st_size
         with path.open("rb") as file:
             for offset in range(0, size, max(4096, size // 64)):

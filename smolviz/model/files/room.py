@@ -10,6 +10,8 @@ from smolviz.paths import cache_dir
 
 def full_size(config: Config, stored_bytes: int) -> int:
     """The size of stored weights once they are widened to 32 bits."""
+    if "weight_count" in config:  # smolviz's own count, for a GGUF file
+        return 4 * int(config["weight_count"])
     stored_type = config.get("dtype") or config.get("torch_dtype")
     return stored_bytes * (2 if stored_type in ("float16", "bfloat16") else 1)
 

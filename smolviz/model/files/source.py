@@ -1,21 +1,22 @@
 """From a model's name to its files on this computer. Nothing here uses the network."""
 
-import hashlib
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
 
-from smolviz.errors import SmolvizError
+from smolviz.errors import SeveralModels, SmolvizError
 from smolviz.model.config import read_config
+from smolviz.model.files.adapter import ADAPTER_FILE, ADAPTER_WEIGHTS, read_adapter
 from smolviz.model.files.catalog import CATALOG, CATALOG_SETTINGS
+from smolviz.model.files.names import TOKENIZER, HubName, parse_hub_name, slug
 from smolviz.model.files.snapshot import Snapshot, find_snapshot
 from smolviz.paths import RESOURCES, cache_dir
 
 INDEX = "model.safetensors.index.json"
 # Where the weights may be, in order of preference. Pickled weights are never opened.
-WEIGHT_FILES = ("model.safetensors", INDEX, "model.onnx", "onnx/model.onnx")
-ADAPTER_FILE = "adapter_config.json"
+WEIGHT_FILES = ("model.safetensors", INDEX, "model.onnx", "onnx/model.onnx", ADAPTER_WEIGHTS)
+OLDER_TOKENIZER = "vocab.json", "merges.txt"
 TEMPLATE_FILES = ("additional_chat_templates/default.jinja", "chat_template.jinja")
 SETTINGS_FILES = (
     "config.json",
@@ -31,17 +32,10 @@ REVISION_FILE = "revision.txt"  # Written last, so it marks a whole download.
 CHECKED_FILE = "checked.txt"  # The settings files that a download asked the hub about.
 # smolviz 0.1 never asked about these. Few models depend on them, so offline a model runs unasked.
 _RARE_FILES = ("special_tokens_map.json", "added_tokens.json", ADAPTER_FILE, TEMPLATE_FILES[0])
-
-_PART = r"\w[\w.-]*"
-_HUB_NAME = re.compile(rf"({_PART}(?:/{_PART})?)(?:/((?:{_PART}/)*{_PART}\.onnx))?(?:@({_PART}))?")
-
-
-class HubName(NamedTuple):
-    """The parts of a model's name on the hub."""
-
-    repository: str
-    onnx_file: str
-    revision: str  # empty for the newest
+_CHECKPOINT = re.compile(r"checkpoint-[0-9]+")
+OTHER_TOKENIZER = (
+    "Name a model that has its tokenizer: with --tokenizer, or under Tokenizer in the model picker."
+)
 
 
 @dataclass(frozen=True)
@@ -58,60 +52,101 @@ class Source:
     @property
     def files(self) -> list[Path]:
         """Every file that affects the results, or would if it were there."""
-        names = (*SETTINGS_FILES, "tokenizer.json")
-        return [*(self.folder / name for name in names), *self.rivals, *self.weights]
+        if self.is_gguf:
+            return list(self.weights)
+        words = self.tokenizer_folder or self.folder
+        names = (*SETTINGS_FILES, TOKENIZER, *OLDER_TOKENIZER * (not (words / TOKENIZER).is_file()))
+        settings = [
+            folder / name for folder in dict.fromkeys([self.folder, words]) for name in names
+        ]
+        return [*settings, *self.adapter_files, *self.rivals, *self.weights]
 
     @property
     def is_export(self) -> bool:
         return self.weights[0].suffix == ".onnx"
 
+    @property
+    def is_gguf(self) -> bool:
+        return self.weights[0].suffix not in (".onnx", ".safetensors", ".json")
 
-def slug(name: str) -> str:
-    """A folder name that is readable and belongs to one model only."""
-    digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
-    return f"{re.sub(r'[^A-Za-z0-9.]+', '-', name)[-60:].strip('-.')}-{digest}"
+    @property
+    def has_adapter(self) -> bool:
+        return not self.is_gguf and (self.folder / ADAPTER_FILE).exists()
+
+    @property
+    def is_only_an_adapter(self) -> bool:
+        return self.weights[0].name == ADAPTER_WEIGHTS
+
+    @property
+    def adapter_files(self) -> list[Path]:
+        return [self.folder / ADAPTER_WEIGHTS] * self.has_adapter
+
+    @property
+    def tokenizer_folder(self) -> Path | None:
+        """It may be beside an export, or in the folder of which this is one checkpoint."""
+        places = [self.folder, self.weights[0].parent] if self.is_export else [self.folder]
+        places += [self.folder.parent] * bool(_CHECKPOINT.fullmatch(self.folder.name))
+        return next(filter(has_tokenizer, places), None)
+
+
+def has_tokenizer(folder: Path) -> bool:
+    return (folder / TOKENIZER).is_file() or all(
+        (folder / name).is_file() for name in OLDER_TOKENIZER
+    )
+
+
+def models_in(folder: Path) -> list[Path]:
+    """Its checkpoints, the latest first, and its GGUF files."""
+    checkpoints = [each for each in folder.glob("checkpoint-*") if _CHECKPOINT.fullmatch(each.name)]
+    files = [each for each in folder.glob("*.gguf") if "mmproj" not in each.name]
+    return [
+        *sorted(checkpoints, key=lambda each: -int(each.name.partition("-")[2])),
+        *sorted(files),
+    ]
 
 
 def download_folder(name: str) -> Path:
     return cache_dir() / "models" / slug(name)
 
 
-def canonical(name: str) -> str:
-    """One spelling for each model, which still finds it from another working directory."""
-    name = name.strip()
-    if not name:
-        raise SmolvizError("Name a model: a hub id such as owner/model, a folder, or toy.")
-    if name in CATALOG:
-        return name
-    try:
-        path = Path(name).expanduser()
-        if path.exists():
-            return str(path.absolute())
-    except (OSError, RuntimeError, ValueError) as error:
-        raise SmolvizError(f"Cannot look for a model at {name}: {error}") from error
-    return name.removeprefix("https://huggingface.co/")
-
-
-def parse_hub_name(name: str) -> HubName:
-    match = _HUB_NAME.fullmatch(name)
-    if not match:
-        raise SmolvizError(f"There is no folder {name}, and it is no hub id such as owner/model.")
-    pinned = CATALOG[name].revision if name in CATALOG else ""
-    return HubName(match[1], match[2] or "", match[3] or pinned)
-
-
-def find(name: str) -> Source | None:
+def find(name: str, *, needs_tokenizer: bool = True) -> Source | None:
     """The model's files, or None for a hub model that must be downloaded first."""
+    source = _find(name)
+    if (
+        source
+        and needs_tokenizer
+        and not (source.tokenizer_folder or source.is_gguf or source.is_only_an_adapter)
+    ):
+        if source.revision:
+            return None
+        raise SmolvizError(f"The model in {source.folder} lacks {TOKENIZER}. {OTHER_TOKENIZER}")
+    return source
+
+
+def _in_file(name: str, path: Path) -> Source:
+    if path.suffix == ".onnx":
+        is_whole = any(
+            (path.parent / each).exists() for each in ("config.json", "genai_config.json")
+        )
+        return _in_folder(name, path.parent if is_whole else path.parent.parent, str(path))
+    if path.name in (*WEIGHT_FILES, *SETTINGS_FILES):
+        return _in_folder(name, path.parent)
+    with path.open("rb") as file:  # Ollama's files have no ending.
+        if file.read(4) == b"GGUF" and path.suffix not in (".safetensors", ".json"):
+            return Source(name, "", path.parent, (path,), ())
+    raise SmolvizError(
+        f"{path.name} is no GGUF or .onnx file. For other models, choose their whole folder."
+    )
+
+
+def _find(name: str) -> Source | None:
     if name in CATALOG and CATALOG[name].toy_folder:
         return _in_folder(name, RESOURCES / "toy" / CATALOG[name].toy_folder)
     path = Path(name)
     if path.is_absolute() and path.is_dir():
         return _in_folder(name, path)
     if path.is_absolute() and path.is_file():
-        if path.suffix != ".onnx":
-            raise SmolvizError(f"{path.name} is no .onnx file. Choose the model's whole folder.")
-        folder = path.parent if (path.parent / "tokenizer.json").exists() else path.parent.parent
-        return _in_folder(name, folder, str(path))
+        return _in_file(name, path)
     hub_name = parse_hub_name(name)
     for folder in (RESOURCES / "models" / slug(name), download_folder(name)):
         if source := _downloaded(name, hub_name, folder):
@@ -121,15 +156,15 @@ def find(name: str) -> Source | None:
 
 
 def shared_snapshot(hub_name: HubName) -> Snapshot | None:
-    return None if hub_name.onnx_file else find_snapshot(hub_name.repository, hub_name.revision)
+    return None if hub_name.file else find_snapshot(hub_name.repository, hub_name.revision)
 
 
 def _downloaded(name: str, hub_name: HubName, folder: Path) -> Source | None:
     if not (folder / REVISION_FILE).is_file():
         return None
     commit = (folder / REVISION_FILE).read_text().strip()
-    revision = f"{commit}/{hub_name.onnx_file}" if hub_name.onnx_file else commit
-    source = _if_whole(name, folder, hub_name.onnx_file, revision)
+    revision = f"{commit}/{hub_name.file}" if hub_name.file else commit
+    source = _if_whole(name, folder, hub_name.file, revision)
     if source is None and (snapshot := shared_snapshot(hub_name._replace(revision=commit))):
         source = _if_whole(name, folder, "", revision, snapshot.folder)
     if source is None or name in CATALOG:
@@ -155,10 +190,10 @@ def _in_snapshot(name: str, snapshot: Snapshot) -> Source | None:
 
 
 def _if_whole(
-    name: str, folder: Path, onnx_file: str, revision: str, shared: Path | None = None
+    name: str, folder: Path, file: str, revision: str, shared: Path | None = None
 ) -> Source | None:
     try:
-        return _in_folder(name, folder, onnx_file, revision, shared)
+        return _in_folder(name, folder, file, revision, shared)
     except SmolvizError:
         return None
 
@@ -171,35 +206,54 @@ def shard_names(index: Path) -> list[str]:
     return names
 
 
-def refuse_adapter(folder: Path) -> None:
-    if (folder / ADAPTER_FILE).exists():
-        raise SmolvizError(
-            f"This model has an adapter ({ADAPTER_FILE}), which smolviz cannot apply. "
-            "Merge it with PEFT's merge_and_unload, and save the result in a new folder."
-        )
+def no_weights(files: Iterable[str]) -> str:
+    """The end of the sentence for a place that has only these."""
+    is_pickled = any(each.endswith((".bin", ".pt", ".pth", ".ckpt")) for each in files)
+    why = (
+        " Pickled weights (.bin, .pt) are never opened, because they can run code. Save the "
+        "model again with a current transformers or PEFT, which write safetensors."
+    )
+    return f"model.safetensors, {ADAPTER_WEIGHTS}, model.onnx or GGUF file.{why * is_pickled}"
 
 
 def _in_folder(
-    name: str, folder: Path, onnx_file: str = "", revision: str = "", shared: Path | None = None
+    name: str, folder: Path, file: str = "", revision: str = "", shared: Path | None = None
 ) -> Source:
     """`shared` is where to look for weights that the folder lacks."""
 
-    def place(file: str) -> Path:
-        if shared and file.endswith(".safetensors") and not (folder / file).is_file():
-            return shared / file
-        return folder / file
+    def place(each: str) -> Path:
+        if shared and each.endswith(".safetensors") and not (folder / each).is_file():
+            return shared / each
+        return folder / each
 
-    options = [place(file) for file in ([onnx_file] if onnx_file else WEIGHT_FILES)]
+    options = [place(each) for each in ([file] if file and file[0] != ":" else WEIGHT_FILES)]
     chosen = next((path for path in options if path.is_file()), None)
     if chosen is None:
-        refuse_adapter(folder)
+        others = list(folder.rglob("*.gguf")) if revision else models_in(folder)
+        if len(others) == 1 and others[0].is_file():
+            return Source(name, revision, folder, (others[0],), ())
+        if others:
+            raise SeveralModels(folder.name, list(map(str, others)))
+        if (folder / ADAPTER_FILE).exists():
+            read_adapter(folder)
         raise SmolvizError(
-            f"{folder} holds no model.safetensors or model.onnx. "
-            "Pickled weights (.bin, .pt) are never opened, because they can run code."
+            f"{folder} holds no {no_weights(each.name for each in folder.iterdir())}"
         )
-    weights = [place(file) for file in shard_names(chosen)] if chosen.name == INDEX else [chosen]
-    needed = [folder / "tokenizer.json", *weights]
-    if not (folder / "genai_config.json").is_file():
+    weights = [place(each) for each in shard_names(chosen)] if chosen.name == INDEX else [chosen]
+    if (
+        chosen.suffix == ".onnx"
+        and not (folder / "config.json").exists()
+        and any(chosen.parent.glob("*config.json"))
+    ):
+        folder = chosen.parent
+    needed = weights.copy()
+    if chosen.name == ADAPTER_WEIGHTS:
+        needed.append(folder / ADAPTER_FILE)
+    elif (
+        chosen.suffix != ".gguf"
+        and chosen.name != TOKENIZER
+        and not (folder / "genai_config.json").is_file()
+    ):
         needed.append(folder / "config.json")
     for path in needed:
         if not path.is_file():

@@ -4,28 +4,31 @@ A value is the name of an ONNX tensor of shape [rows, tokens, width].
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
 
 from smolviz.errors import SmolvizError
-from smolviz.model.config import Shape
-from smolviz.model.files.checkpoint import Checkpoint
+from smolviz.model.config import Rotary, Shape
+from smolviz.model.files.checkpoint import Change, Checkpoint
 from smolviz.model.graph.attention import attention
-from smolviz.model.graph.weights import Index
+from smolviz.model.graph.weights import Index, Rotation
 from smolviz.model.graph.writer import GraphWriter
 from smolviz.model.progress import Progress, Report
 from smolviz.sampling.prediction import Floats
-
-type Rotation = tuple[str, str]  # the tables of cosines and sines
 
 
 class Graph:
     """A model's arithmetic, written one operation at a time."""
 
     def __init__(
-        self, shape: Shape, checkpoint: Checkpoint, writer: GraphWriter, report: Report
+        self,
+        shape: Shape,
+        checkpoint: Checkpoint,
+        writer: GraphWriter,
+        report: Report,
+        rounding: Change,
     ) -> None:
         self.shape = shape
         self.index = Index(Counter(), {}, defaultdict(list))
@@ -34,6 +37,7 @@ class Graph:
         self._checkpoint = checkpoint
         self._writer = writer
         self._report = report
+        self._rounding = rounding
         self._layer = 0
         self._part = "embeddings"
         self._widths = [
@@ -45,11 +49,17 @@ class Graph:
 
     # The outline of a model
 
-    def embed_tokens(self, name: str) -> str:
+    def embed_tokens(self, name: str, scale: float = 1) -> str:
         # A tied table is stored once, under either of its names.
         stored = f"{name}.weight" if f"{name}.weight" in self._checkpoint else "lm_head.weight"
         self._token_table = self._weight(stored, self.shape.vocabulary, self.shape.hidden)
-        return self._writer.node("Gather", self._table("tokens", self._token_table), "tokens")
+        rows = self._writer.node("Gather", self._table("tokens", self._token_table), "tokens")
+        self.index.embedding_scale = scale
+        return (
+            rows
+            if scale == 1
+            else self.multiply(rows, self._writer.weight("scale", np.array([scale])))
+        )
 
     def embed_positions(self, name: str) -> str:
         table = self._weight(f"{name}.weight", self.shape.context, self.shape.hidden)
@@ -116,17 +126,20 @@ class Graph:
         return self._writer.node("Mul", left, right)
 
     def silu(self, value: str) -> str:
-        return self._writer.node("com.microsoft.QuickGelu", value, alpha=1.0)  # x * sigmoid(x)
+        return self.activate(value, "silu")
 
-    def gelu(self, value: str, exact: bool) -> str:
-        return self._writer.node("Gelu", value, approximate="none" if exact else "tanh")
+    def activate(self, value: str, curve: str) -> str:
+        self.index.activation = curve.removesuffix("_tanh")
+        if curve == "silu":
+            return self._writer.node("com.microsoft.QuickGelu", value, alpha=1.0)  # x * sigmoid(x)
+        return self._writer.node("Gelu", value, approximate="none" if curve == "gelu" else "tanh")
 
     def linear(
         self, value: str, names: Sequence[str], width: int, bias: bool, inputs_first: bool = False
     ) -> str:
         """Multiply by the named matrices, side by side, and add their biases if they have any."""
         matrices = [self._read(f"{name}.weight") for name in names]
-        matrices = [each if inputs_first else each.T for each in matrices]
+        matrices = [self._rounding(each.T if inputs_first else each).T for each in matrices]
         matrix = np.hstack(matrices)
         _check(names[0], matrix, (len(matrix), width))
         self._matrix_inputs.append(value)
@@ -148,6 +161,8 @@ class Graph:
         scale = self._weight(f"{name}.weight", width or self.shape.hidden)
         if self._writer.scope == "output":
             self._table("norm scale", scale)
+        elif self._part == "attention" and self._matrix_inputs and not width:
+            self._table(f"norm after attention {self._layer}", scale)
         return self._writer.node("SimplifiedLayerNormalization", value, scale, epsilon=epsilon)
 
     def layer_norm(self, value: str, name: str, epsilon: float) -> str:
@@ -160,12 +175,10 @@ class Graph:
 
     # Attention
 
-    def rotation(self, speeds: Floats) -> Rotation:
-        angles = np.outer(np.arange(self.shape.context, dtype=np.float32), speeds).astype(float)
-        return (
-            self._table("cosines", self._writer.weight("cosines", np.cos(angles))),
-            self._table("sines", self._writer.weight("sines", np.sin(angles))),
-        )
+    def rotation(self, rotary: Rotary) -> int:
+        """Its number. The engine makes its tables, as far as a text reaches."""
+        self.index.rotations.append(Rotation(rotary.speeds.tolist(), float(rotary.stretch)))
+        return len(self.index.rotations) - 1
 
     def normalise_heads(self, packed: str, query_norm: str, key_norm: str, epsilon: float) -> str:
         writer, size = self._writer, self.shape.head_size
@@ -180,12 +193,26 @@ class Graph:
             "Concat", normalise(query, query_norm), normalise(key, key_norm), value, axis=-1
         )
 
-    def attend(self, packed: str, rotation: Rotation | None = None) -> str:
+    def attend(self, packed: str, rotation: int | None = None) -> str:
         """Each query weighs the keys of the tokens so far, and takes that mix of their values."""
-        mixed = attention(self._writer, self.shape, packed, self._layer, rotation or ())
+        turned = 0 if rotation is None else 2 * len(self.index.rotations[rotation].speeds)
+        self.index.layer_rotations.append(rotation)
+        mixed = attention(self._writer, self.shape, packed, self._layer, rotation, turned)
         return self.multiply(mixed, f"heads.{self._layer}")  # 0 for a head that is switched off
 
     # Weights
+
+    def take_apart(
+        self, stored: str, names: Sequence[str], split: Callable[[Floats], Sequence[Floats]]
+    ) -> None:
+        """Let the parts of a stored matrix, and of its bias, be read as its neighbours."""
+        for ending in ("weight", "bias"):
+            parts = [f"{stored.rpartition('.')[0]}.{name}.{ending}" for name in names]
+            self._checkpoint.take_apart(f"{stored}.{ending}", parts, split)
+
+    def change_weights(self, pattern: str, change: Change) -> None:
+        for name in self._checkpoint.matching(pattern):
+            self._checkpoint.change(name, change)
 
     def _read(self, name: str, count: bool = True) -> Floats:
         array = self._checkpoint.read(name)

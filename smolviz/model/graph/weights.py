@@ -21,6 +21,13 @@ class Stored(NamedTuple):
     shape: tuple[int, ...]
 
 
+class Rotation(NamedTuple):
+    """A `Rotary`, as it is stored."""
+
+    speeds: list[float]
+    stretch: float
+
+
 class Index(Struct):
     """What the file holds."""
 
@@ -28,6 +35,10 @@ class Index(Struct):
     tables: dict[str, Stored]  # such as tokens, output, and the final norm's scale
     # For each part and layer, its matrices in the order of their use, each with any bias.
     matrices: dict[str, list[list[tuple[Stored, Stored | None]]]]
+    rotations: list[Rotation] = []
+    layer_rotations: list[int | None] = []
+    embedding_scale: float = 1
+    activation: str = ""
 
 
 class Linear(NamedTuple):
@@ -50,7 +61,10 @@ class Weights:
     def __init__(self, path: Path, shape: Shape, index: Index) -> None:
         self.shape = shape
         self.counts = index.counts
+        self.activation = index.activation
+        self.embedding_scale = index.embedding_scale
         self._index = index
+        self._turned: tuple[int, dict[str, Floats]] = 0, {}
         # A rebuilt graph is in new files, so this keeps the weights that it was opened on.
         self._file = path.open("rb")
         weakref.finalize(self, self._file.close)
@@ -68,8 +82,38 @@ class Weights:
 
     def embedding(self, token: int, position: int) -> Floats:
         """The state that a token starts with."""
-        row: Floats = self.tables["tokens"][token]
+        row: Floats = self.tables["tokens"][token] * np.float32(self.embedding_scale)
         return row + self.tables["positions"][position] if "positions" in self.tables else row
+
+    def rotation_speeds(self, layer: int) -> Floats:
+        """Radians per position, for each pair of a head's numbers that turns."""
+        return np.array(self._index.rotations[self._index.layer_rotations[layer] or 0].speeds)
+
+    def rotation_tables(self, length: int) -> dict[str, Floats]:
+        """The graph's inputs, for at least so many positions."""
+        if length > self._turned[0]:
+            positions, tables = np.arange(2 * length, dtype=np.float32), {}
+            for number, (speeds, stretch) in enumerate(self._index.rotations):
+                angles = np.outer(positions, np.array(speeds, np.float32)).astype(float)
+                tables[f"cosines.{number}"] = (stretch * np.cos(angles)).astype(np.float32)
+                tables[f"sines.{number}"] = (stretch * np.sin(angles)).astype(np.float32)
+            self._turned = len(positions), tables
+        return self._turned[1]
+
+    @property
+    def norms_additions(self) -> bool:
+        return "norm after attention 0" in self.tables
+
+    def output_of(self, layer: int, mixes: Floats, added: Floats) -> Linear:
+        """What took the heads' mixes to this addition, with any norm held at its real divisor."""
+        stored = self._index.matrices["attention"][layer][-1][1]
+        output = Linear(self.output_matrices[layer], self._read(stored) if stored else None)
+        if not self.norms_additions:
+            return output
+        scale = self.tables[f"norm after attention {layer}"]
+        scaled = output.times(mixes.ravel()) * scale
+        gain = scale * (scaled @ added) / max(float(scaled @ scaled), 1e-30)
+        return Linear(output.matrix * gain, None if output.bias is None else output.bias * gain)
 
     def attention(self, layer: int) -> dict[str, Linear]:
         """Layers count from 0 here."""

@@ -29,6 +29,7 @@ _INPUTS = {
     "resuming": TensorProto.BOOL,  # from given states, in place of the tokens' embeddings
     "given": TensorProto.FLOAT,
     "mask": TensorProto.FLOAT,
+    "window_mask": TensorProto.FLOAT,
     "start": TensorProto.INT64,
     "rows": TensorProto.INT64,
 }
@@ -156,10 +157,11 @@ class GraphWriter:
         self.rename(self._head[-1].output[0], "logits")
         self._head.append(helper.make_node("Identity", [normalised], ["normalised"]))
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, rotations: int) -> None:
         cache = [f"{kind}.{n}" for n in range(self._shape.layers) for kind in ("keys", "values")]
         layers = range(self._shape.layers)
         inputs = [*_INPUTS, *cache, *(f"{kind}.{n}" for n in layers for kind in _LAYER_INPUTS)]
+        inputs += [f"{kind}.{n}" for n in range(rotations) for kind in ("cosines", "sines")]
         outputs = ["states", *(f"new_{name}" for name in cache), *(f"trace.{n}" for n in layers)]
         self._save(folder / "body.onnx", self._body, inputs, outputs)
         self._save(folder / "head.onnx", self._head, ["states"], ["logits", "normalised"])

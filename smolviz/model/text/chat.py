@@ -9,6 +9,9 @@ from types import FrameType
 from typing import Any, NoReturn
 
 import msgspec
+from jinja2.ext import Extension
+from jinja2.nodes import Node, Scope
+from jinja2.parser import Parser
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
@@ -31,6 +34,26 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return super().call_binop(context, operator, left, right)
 
 
+class _Generation(Extension):
+    """{% generation %} only marks a reply for training."""
+
+    tags = {"generation"}  # noqa: RUF012  Jinja wants a set here.
+
+    def parse(self, parser: Parser) -> Node:
+        line = next(parser.stream).lineno
+        return Scope(
+            parser.parse_statements(("name:endgeneration",), drop_needle=True), lineno=line
+        )
+
+
+def _to_json(
+    value: object, ensure_ascii: bool = False, indent: int | None = None, **layout: Any
+) -> str:
+    if not isinstance(indent, int | None) or (indent or 0) > 100:
+        _refuse("it builds too much text")
+    return json.dumps(value, ensure_ascii=ensure_ascii, indent=indent, **layout)
+
+
 def _refuse(message: str) -> NoReturn:
     raise ValueError(message)
 
@@ -41,11 +64,11 @@ class ChatTemplate:
     def __init__(self, source: str, special_tokens: dict[str, str]) -> None:
         # The same dialect as transformers, so that the ids are the same.
         self._sandbox = _Sandbox(
-            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+            trim_blocks=True,
+            lstrip_blocks=True,
+            extensions=["jinja2.ext.loopcontrols", _Generation],
         )
-        self._sandbox.filters["tojson"] = lambda value, indent=None: json.dumps(
-            value, ensure_ascii=False, indent=indent
-        )
+        self._sandbox.filters["tojson"] = _to_json
         self._sandbox.globals.update(
             special_tokens,
             raise_exception=_refuse,

@@ -43,9 +43,12 @@ class _File(msgspec.Struct):
 class Tokenizer(Vocabulary):
     """A whole vocabulary, which can also cut text into its tokens."""
 
-    def __init__(self, path: Path, config: Config | None = None) -> None:
+    def __init__(
+        self, path: Path, config: Config | None = None, folder: Path | None = None
+    ) -> None:
+        """`folder` has its settings, if they are not beside it."""
         self._path, self._stamp = path, stamp_of(path)
-        self.settings = TokenizerSettings(path.parent, config or {})
+        self.settings = TokenizerSettings(folder or path.parent, config or {})
         pipeline = read_pipeline(path, self.settings)
         self._compiled, self._byte_level, self.start, self.named_tokens = pipeline
         super().__init__(self._compiled.get_vocab_size())

@@ -17,7 +17,8 @@ from typing import TYPE_CHECKING
 from smolviz.analysis.transcript import ModelRecord, Prompt
 from smolviz.errors import SmolvizError
 from smolviz.model.engines.engine import Context, shared_length
-from smolviz.model.files.catalog import DEFAULT_MODEL, title_of
+from smolviz.model.files.catalog import DEFAULT_MODEL
+from smolviz.model.files.names import title_of
 from smolviz.model.text.conversation import Conversation
 from smolviz.session.history.edit_history import EditHistory
 from smolviz.session.history.tree import PromptNode

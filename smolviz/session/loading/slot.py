@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from smolviz.analysis.predictor import Predictor
 from smolviz.errors import Cancelled, NotDownloaded, SmolvizError
-from smolviz.model.files.catalog import title_of
+from smolviz.model.files.names import title_of
 from smolviz.model.progress import Progress
 from smolviz.session.events import Callback
 from smolviz.session.loading.memory import return_freed_memory

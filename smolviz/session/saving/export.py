@@ -9,7 +9,7 @@ from smolviz.analysis.tables import Layout, extended, marking_runs, steps_table,
 from smolviz.analysis.transcript import Transcript
 from smolviz.errors import SmolvizError
 from smolviz.formatting import counted
-from smolviz.model.files.catalog import title_of
+from smolviz.model.files.names import title_of
 from smolviz.model.text.vocabulary import printable
 from smolviz.session.history.tree import transcript
 from smolviz.session.saving.contents import Contents

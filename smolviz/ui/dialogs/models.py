@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QTreeWidget, QTreeWidgetItem, 
 
 from smolviz.formatting import file_size
 from smolviz.model.files.inventory import StoredModel, free_space, inventory
-from smolviz.model.files.source import canonical
+from smolviz.model.files.names import canonical
 from smolviz.session.loading.slot import ModelSlot
 from smolviz.ui.context import PanelContext
 from smolviz.ui.dialogs.files import ask_to_open

@@ -7,7 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar
 
 from smolviz.formatting import file_size
-from smolviz.model.files.catalog import CATALOG, title_of
+from smolviz.model.files.catalog import CATALOG
+from smolviz.model.files.names import title_of
 from smolviz.session.events import Change
 from smolviz.session.loading.slot import ModelSlot
 from smolviz.session.notices import Notice

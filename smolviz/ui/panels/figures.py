@@ -12,7 +12,7 @@ from PySide6.QtGui import QGuiApplication, QImage, QPaintDevice, QPainter
 from PySide6.QtWidgets import QMenu, QWidget
 
 from smolviz.files import atomic_write
-from smolviz.model.files.catalog import title_of
+from smolviz.model.files.names import title_of
 from smolviz.sampling.parts import switched_off
 from smolviz.session.session import Session
 from smolviz.text import quoted_end

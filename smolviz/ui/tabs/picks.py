@@ -84,7 +84,7 @@ class PicksTab(TabPanel):
             self._tallies = tally(session.distribution, rolls, self.bar_count, session.watched)
             bars = [self._bar(each, count) for each in self._tallies]
             reach = max(max(bar.share, *(bar.likely or ())) for bar in bars)
-            top = next(end for end in _AXIS_ENDS if end >= reach)
+            top = next((end for end in _AXIS_ENDS if end >= reach), 1)
             self.chart.show_content(Content(bars, ("chance", "expected", "came up"), top=top))
 
     def _bar(self, counts: Tally, count: int) -> Bar:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap
 
-from smolviz.model.files.catalog import title_of
+from smolviz.model.files.names import title_of
 from smolviz.parsing import Option
 from smolviz.session.events import Change
 from smolviz.session.features.player import FLAT_OUT, SPEEDS

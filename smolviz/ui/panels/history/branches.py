@@ -7,7 +7,7 @@ from PySide6.QtGui import QPainter, QPen
 from PySide6.QtWidgets import QMenu
 
 from smolviz.formatting import counted, joint_chance
-from smolviz.model.files.catalog import title_of
+from smolviz.model.files.names import title_of
 from smolviz.session.events import Change
 from smolviz.session.history.branches import Branch, branches
 from smolviz.session.history.tree import PromptNode, Step

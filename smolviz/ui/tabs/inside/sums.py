@@ -26,11 +26,13 @@ def match(scene: Scene, head: Head, index: int) -> str:
 
 def weight(scene: Scene, head: Head, index: int) -> str:
     log_total = float(head.matches[0]) - math.log(head.weights[0])
-    own, count = float(head.matches[index]), scene.position + 1
+    own, count = float(head.matches[index]), f"all {scene.position + 1:,} tokens"
+    if scene.layer in scene.shape.sliding and scene.position >= scene.shape.window:
+        count = f"the {scene.shape.window:,} tokens in this layer's window"
     return (
         f"Softmax: the share of attention that goes to {scene.quote_at(head.positions[index])}\n"
         f"exp({signed(own)}) = {exponential(own)}\n"
-        f"÷ {exponential(log_total)}, the total of exp(match) for all {count:,} tokens, "
+        f"÷ {exponential(log_total)}, the total of exp(match) for {count}, "
         f"= {percent(float(head.weights[index]))}"
     )
 
@@ -54,7 +56,7 @@ def neuron(scene: Scene, number: int) -> str:
         lines.append(dot(state, matrix[:, number]))
         if bias is not None:
             lines.append(f"+ its bias, {signed(offset, 3)}, = {sums[-1]}")
-    activation = f"silu({sums[0]}) × {sums[1]}" if sums[1:] else f"gelu({sums[0]})"
+    activation = " × ".join([f"{scene.weights.activation}({sums[0]})", *sums[1:]])
     value = signed(scene.trace.neurons[scene.layer, number], 3)
     return "\n".join([f"Neuron {number:,}", *lines, f"Activation: {activation} = {value}"])
 

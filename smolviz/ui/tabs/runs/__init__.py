@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMenu
 
 from smolviz.analysis.runs import Group, name_of, summarise
 from smolviz.formatting import counted
-from smolviz.model.files.catalog import title_of
+from smolviz.model.files.names import title_of
 from smolviz.session.events import Change
 from smolviz.session.features.runs import VARIABLE
 from smolviz.session.history.experiment import Experiment

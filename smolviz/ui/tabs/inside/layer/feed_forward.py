@@ -43,7 +43,9 @@ def draw_network(draw: Drawing, box: Box, scene: Scene, *, in_full: bool) -> Non
         last,
         trace.feed_forward_added[layer],
         "What the feed-forward adds",
-        about="The neurons times the down matrix.",
+        about=(
+            f"The neurons times the down matrix{', then a norm' * scene.weights.norms_additions}."
+        ),
     )
     words = {"widen": (first, wide), "narrow": (active, last)}
     if in_full:

@@ -2,7 +2,7 @@
 
 import math
 
-from smolviz.analysis.inside.layer import matches_moved, rotation_speeds
+from smolviz.analysis.inside.layer import matches_moved
 from smolviz.formatting import signed
 from smolviz.ui.charts.box import Box
 from smolviz.ui.charts.drawing import Drawing
@@ -31,9 +31,13 @@ class PositionPanel(LayerPanel):
                 "the token's own before the first layer, so every query and key carries it.",
                 "A second table has a row for each position.",
             )
+        turned, size = 2 * len(scene.weights.rotation_speeds(scene.layer)), scene.shape.head_size
+        numbers = (
+            "Their numbers" if turned == size else f"The first {turned} of their {size} numbers"
+        )
         return (
             "Position turns queries and keys",
-            "Their numbers are taken in pairs, and each pair is turned like a clock's hand by the "
+            f"{numbers} are taken in pairs, and each pair is turned like a clock's hand by the "
             "token's position, at its own speed. So a match depends on how far apart two tokens "
             "are.",
             "Each pair of numbers turns at its own speed, so a match depends on distance.",
@@ -71,7 +75,7 @@ class PositionPanel(LayerPanel):
                 draw.strip(strip.at(row).thin(20), vector, f"{words}, at {at:,}")
 
     def _draw_clocks(self, draw: Drawing, box: Box, scene: Scene) -> None:
-        theme, speeds = draw.theme, rotation_speeds(scene.weights)
+        theme, speeds = draw.theme, scene.weights.rotation_speeds(scene.layer)
         pairs = sorted({0, len(speeds) // 10, len(speeds) // 4})
         positions = range(scene.position + 1)[-min(_MOST_TOKENS, int((box.width - 70) // 62)) :]
         title, rest = box.split_top(32)
@@ -109,7 +113,7 @@ class PositionPanel(LayerPanel):
         first = max(0, real - _DISTANCES // 2)
         moves = range(first - real, first - real + _DISTANCES + 1)
         matches = matches_moved(
-            head.query, head.keys[index], rotation_speeds(scene.weights), moves
+            head.query, head.keys[index], scene.weights.rotation_speeds(scene.layer), moves
         ).tolist()
         top, rest = box.split_top(22)
         x = draw.text(f"Layer {scene.layer + 1}", top.left, top.y, bold=True) + 8

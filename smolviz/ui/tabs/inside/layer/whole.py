@@ -32,6 +32,10 @@ class WholeLayerPanel(LayerPanel):
             f"A token's state is its {scene.shape.hidden:,} numbers. Each layer adds two things "
             "to it."
         )
+        if scene.shape.parallel:
+            about += " Both read it as it came in."
+        if scene.layer in scene.shape.sliding:
+            about += f" This one reads only the last {scene.shape.window:,} tokens."
         wordings = [about, "It adds two things to the state."]
         if not scene.is_hidden:
             before, after = (scene.diagram.rank(scene.followed, scene.layer + by) for by in (0, 1))
@@ -49,7 +53,9 @@ class WholeLayerPanel(LayerPanel):
         draw.strip(before.thin(16), trace.states[layer], "The state before this layer")
         draw.strip(after.thin(16), trace.states[layer + 1], "The state after this layer")
         halfway = trace.states[layer] + trace.attention_added[layer]
-        taps = before.right + 24, attention.right - 40
+        # Where both parts read the same state, attention is added after the second has read it.
+        adds = feed_forward.left + 62 if scene.shape.parallel else attention.right - 40
+        taps = before.right + 24, adds
         self._draw_part(
             draw,
             attention,
@@ -88,7 +94,9 @@ class WholeLayerPanel(LayerPanel):
         (reads, adds), theme = taps, draw.theme
         draw.rect(box, draw.tint(colour, 0.04), colour, 8)
         draw.arrow([(reads, y), (reads, box.top)], colour, 1.5)
-        draw.line([(adds, y), (adds, box.top)], colour, 1.5)
+        leaves, below = min(adds, box.right - 40), (y + 8.5 + box.top) / 2
+        bend = [(adds, below), (leaves, below)] if adds > box.right else []
+        draw.line([(adds, y), *bend, (leaves if bend else adds, box.top)], colour, 1.5)
         draw.dots([(adds, y, 8.5)], theme.card, colour)
         draw.line([(adds - 4.5, y), (adds + 4.5, y)], colour, 1.5)
         draw.line([(adds, y - 4.5), (adds, y + 4.5)], colour, 1.5)

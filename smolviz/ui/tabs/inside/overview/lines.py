@@ -51,7 +51,9 @@ def _draw_line(draw: Drawing, scene: Scene, layout: Layout, position: int) -> No
     draw.arrow([(tokens.right - 8, row.y), (tokens.right + 3, row.y)], theme.faint)
     strip = embedding._replace(width=embedding.width - 4).thin(20)
     name = f"Embedding of {scene.label(position)} at {position}"
-    draw.strip(strip, scene.weights.embedding(token, position), name)
+    scale = scene.weights.embedding_scale
+    about = f"Its row of the table, times {scale:.4g}." * (scale != 1)
+    draw.strip(strip, scene.weights.embedding(token, position), name, about=about)
     line = [(strip.right + 1, row.y), (layout.x(scene.shape.layers) + 4, row.y)]
     draw.line(line, *((theme.ink, 2) if position == scene.position else (theme.line, 1.2)))
 
