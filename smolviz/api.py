@@ -4,10 +4,16 @@ import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
 
 from smolviz.analysis.batch import generate_batch
+from smolviz.analysis.compare.answers import answer as answer_job
+from smolviz.analysis.compare.answers import answers_table
+from smolviz.analysis.compare.surprise import Reading
+from smolviz.analysis.compare.table import ScoreTable
+from smolviz.analysis.compare.windows import LONGEST_WINDOW
 from smolviz.analysis.csv_output import check_destination, send_table
 from smolviz.analysis.find import one_token
 from smolviz.analysis.generate import full_notice, stop_reason
@@ -37,8 +43,9 @@ from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.parts import switched_off
 from smolviz.sampling.prediction import MOST_CANDIDATES
 from smolviz.sampling.records import shortlist
-from smolviz.sampling.settings import Settings, parse_off, parse_settings
+from smolviz.sampling.settings import Settings, parse_off, parse_settings, strings
 from smolviz.sampling.tally import MOST_PICKS, sorted_rolls, tally
+from smolviz.text import quoted_end, read_long_text, whole_characters
 from smolviz.training import options as training
 
 if TYPE_CHECKING:
@@ -52,6 +59,7 @@ RUNS = Option("runs", 1, (1, MOST_RUNS), "Continuations. Run r uses seed + r.")
 COUNT = Option("count", 1000, (1, MOST_PICKS), "Draws.")
 TOP = Option("top", 10, (1, 1_000_000), "Candidates to list.")
 TOP_BY_LAYER = Option("top", 5, TOP.limits, TOP.help)
+WINDOW = Option("window", LONGEST_WINDOW, (4, 10_000_000), "The most tokens to read at once.")
 TOP_SAVED = Option("top", TOP.default, (1, MOST_CANDIDATES), TOP.help)
 
 _WORTH_SAYING = 10  # seconds
@@ -250,6 +258,72 @@ class LanguageModel:
         )
         table.caption = f"{self._title(text)} gives {given}"
         return _sent(table, csv)
+
+    def score(
+        self,
+        prompt: str | None = None,
+        *,
+        answer: str | Sequence[str] | None = None,
+        against: LanguageModel | File | None = None,
+        window: int = WINDOW.default,
+        off: Off = None,
+        chat: bool = False,
+        system: str | None = None,
+        messages: Messages = None,
+        prefill: str | None = None,
+        prompt_file: File | None = None,
+        csv: File | None = None,
+    ) -> Table:
+        """Each token's surprisal, or each whole `answer`'s chance, alone or `against` a model.
+
+        A text's table also has a `summary`, with the loss and the perplexity.
+        """
+        given, most = (
+            Given(prompt, prompt_file, chat, system, messages, prefill),
+            WINDOW.parse(window),
+        )
+        model, answers = (
+            self._predictor.without(parse_off(off)).model,
+            strings(answer, "answer must be a string"),
+        )
+        _check_destination(csv, given.file)
+        second = against if isinstance(against, LanguageModel | None) else load(against)
+        other = second._model if second else None
+        if answers:
+            return _sent(self._answers(self._prepare(given, csv, off), answers, other), csv)
+        if given.is_chat:
+            reading = Reading.of_tokens(model, self._prepare(given, csv, off).tokens)
+        else:
+            reading = Reading.of_text(
+                model, whole_characters(given.read(log.warning, read_long_text)[0])
+            )
+        if len(list(islice(reading.tokens(), 2))) < 2:
+            raise SmolvizError(
+                "A text needs two tokens to be scored, since the first follows nothing."
+            )
+        return _sent(ScoreTable(reading, other, most), csv)
+
+    def _answers(self, text: Prompt, answers: Sequence[str], other: Model | None) -> Table:
+        readers = [(self._for(text).model, text.tokens)]
+        readers += (
+            [(other, other.encode(text.text, text.chat, text.conversation).tokens)] if other else []
+        )
+        joined = [
+            each
+            for each in answers
+            if each[:1].isalnum() and text.text[-1:].isalnum() and not text.chat
+        ]
+        if joined:
+            log.warning(
+                f"{quoted_end(joined[0])} has no space before it, so it is joined to the prompt's "
+                "last word."
+            )
+        jobs = (
+            answer_job(model, text.text, tokens, each)
+            for model, tokens in readers
+            for each in answers
+        )
+        return answers_table(list(results(chain.from_iterable(jobs))))
 
     def _sweep(
         self, kind: Kind, text: Prompt, tokens: tuple[int, ...], other: tuple[int, ...]

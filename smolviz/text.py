@@ -9,6 +9,7 @@ from smolviz.errors import SmolvizError
 from smolviz.files import read_bytes
 
 MOST_CHARACTERS = 500_000
+_MOST_SCORED = 100_000_000  # bytes
 _SAVE_AS_UTF_8 = "open it in an editor, choose Save As, and set the encoding to UTF-8."
 
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # It warns of an empty file.
@@ -57,6 +58,12 @@ def read_prompt(path: Path) -> Decoded:
     prompt = decode(read_bytes(path, 4 * MOST_CHARACTERS + 4, why), path.name)
     check_length(len(prompt.text))
     return prompt
+
+
+def read_long_text(path: Path) -> Decoded:
+    return decode(
+        read_bytes(path, _MOST_SCORED, f"at most {_MOST_SCORED:,} can be scored"), path.name
+    )
 
 
 def quoted_end(text: str, length: int = 40) -> str:

@@ -16,6 +16,7 @@ class Found(NamedTuple):
 
     tokens: list[int]
     note: str = ""
+    word: str = ""  # with its space, if that takes several tokens
 
 
 def find_tokens(tokenizer: Tokenizer, typed: str) -> Found:
@@ -36,7 +37,7 @@ def find_tokens(tokenizer: Tokenizer, typed: str) -> Found:
     parts = tokenizer.encode(f" {word}", add_start=False)
     labels = " + ".join(map(tokenizer.label, parts[:8])) + " …" * (len(parts) > 8)
     note = f"After a space, this is {len(parts)} tokens: {labels}"
-    return Found(list(dict.fromkeys([*tokens, *parts[:1]])), note)
+    return Found(list(dict.fromkeys([*tokens, *parts[:1]])), note, f" {word}")
 
 
 def one_token(tokenizer: Tokenizer, typed: str, name: str) -> int:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from smolviz.errors import SmolvizError
 from smolviz.model.text.conversation import NO_CONVERSATION, Conversation, from_list, read_messages
-from smolviz.text import read_prompt, whole_characters
+from smolviz.text import Decoded, read_prompt, whole_characters
 
 type File = str | os.PathLike[str]
 type Messages = File | Sequence[Mapping[str, object]] | None
@@ -27,7 +27,13 @@ class Given(NamedTuple):
     def file(self) -> File | None:
         return self.messages if isinstance(self.messages, str | os.PathLike) else self.prompt_file
 
-    def read(self, warn: Callable[[str], object]) -> tuple[str, bool, Conversation]:
+    @property
+    def is_chat(self) -> bool:
+        return self.chat or [self.system, self.messages, self.prefill].count(None) < 3
+
+    def read(
+        self, warn: Callable[[str], object], read_file: Callable[[Path], Decoded] = read_prompt
+    ) -> tuple[str, bool, Conversation]:
         """The text, whether it is a chat, and what stands around it."""
         if [self.prompt, self.prompt_file, self.messages].count(None) != 2:
             raise SmolvizError("Give one prompt: either a string, a prompt_file or messages.")
@@ -36,7 +42,7 @@ class Given(NamedTuple):
                 raise SmolvizError(f"The {name} must be a string, not a {type(value).__name__}.")
         text, around, caveat = self.prompt or "", NO_CONVERSATION, ""
         if self.prompt_file is not None:
-            text, _, caveat = read_prompt(Path(self.prompt_file))
+            text, _, caveat = read_file(Path(self.prompt_file))
         elif isinstance(self.messages, str | os.PathLike):
             text, around, caveat = read_messages(Path(self.messages))
         elif self.messages is not None:
@@ -51,4 +57,4 @@ class Given(NamedTuple):
             if around.prefill:
                 raise SmolvizError("The messages end with a reply already. Leave out the prefill.")
             around = Conversation(around.earlier, whole_characters(self.prefill))
-        return text, self.chat or [self.system, self.messages, self.prefill].count(None) < 3, around
+        return text, self.is_chat, around

@@ -9,7 +9,7 @@ from importlib import import_module
 from smolviz.errors import SmolvizError
 
 # Each is a file here, with `add_options` and `run`. Its docstring is its help.
-COMMANDS = ("sample", "picks", "layers", "attention", "why", "train", "export")
+COMMANDS = ("sample", "picks", "layers", "attention", "why", "score", "train", "export")
 
 
 def _run(words: Sequence[str]) -> int:

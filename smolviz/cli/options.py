@@ -3,7 +3,7 @@
 import logging
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from smolviz.parsing import Option
 from smolviz.sampling.filters.bias import bias_from
 from smolviz.sampling.filters.table import Filter
 from smolviz.sampling.settings import NUMBERS, ORDERS, SEED, parse_off
+from smolviz.text import Decoded, read_prompt
 
 MODEL_HELP = f"A hub id, a folder, a GGUF file, or toy. Default: {DEFAULT_MODEL}"
 TOKENIZER_HELP = "Whose tokenizer to use, for a checkpoint that has none."
@@ -82,11 +83,13 @@ def load(keywords: dict[str, Any]) -> api.LanguageModel:
     return api.load(name, **options)
 
 
-def prepare(arguments: Namespace) -> tuple[api.LanguageModel, dict[str, Any]]:
+def prepare(
+    arguments: Namespace, read_file: Callable[[Path], Decoded] = read_prompt
+) -> tuple[api.LanguageModel, dict[str, Any]]:
     """The model, and its method's keywords. A bad file is refused before any download."""
     keywords = dict(vars(arguments))
     given = Given(*(keywords[key] for key in Given._fields))
-    text, chat, around = given.read(api.log.warning)
+    text, chat, around = given.read(api.log.warning, read_file)
     parse_off(arguments.off)
     bias_from(keywords.get("logit_bias"))
     check_destination(arguments.csv or None, Path(given.file) if given.file else None)

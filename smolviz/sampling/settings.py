@@ -133,17 +133,17 @@ def parse_settings(given: Mapping[str, object], others: Iterable[str]) -> Settin
         order=order,
         off=parse_off(values.get("off")),
         logit_bias=bias_from(values.get("logit_bias")),
-        stop=_strings(values.get("stop"), "stop must be a string"),
+        stop=strings(values.get("stop"), "stop must be a string"),
     )
 
 
 def parse_off(given: object) -> str:
     """One string such as "24.5", or several."""
-    words = _strings(given, 'off must be a string such as "24.5"')
+    words = strings(given, 'off must be a string such as "24.5"')
     return spell_parts(parse_parts(" ".join(words)))
 
 
-def _strings(given: object, refusal: str) -> tuple[str, ...]:
+def strings(given: object, refusal: str) -> tuple[str, ...]:
     words = [given] if isinstance(given, str) else given or []
     if not isinstance(words, list | tuple) or not all(isinstance(word, str) for word in words):
         raise SmolvizError(f"{refusal}, or a list of them.")

@@ -28,4 +28,5 @@ class Change(Flag):
     TRAIN = auto()
     LOOKS = auto()  # at a training's checkpoints
     COMPARE = auto()
+    WORD = auto()  # the chance of the word in Find
     LESSON = auto()

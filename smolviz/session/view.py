@@ -33,6 +33,7 @@ Matrix = Literal[
 ]
 WhyPage = Literal["words", "parts", "swap"]
 WhyMap = Literal["parts", "removal"]
+ComparePage = Literal["next", "text", "answers"]
 TrainPage = Literal["tokenizer", "learning", "step"]
 Colouring = Literal["plain", "surprisal", "entropy"]
 HistoryPage = Literal["steps", "branches"]
@@ -56,6 +57,7 @@ NAVIGATION = (
     "train_page",
     "stage",
     "show_chat",
+    "compare_page",
 )
 WHY_QUESTION = ("why", "rival", "watch", "span", "part")
 Typed = Annotated[str, Meta(max_length=LONGEST_FIELD)]
@@ -95,6 +97,10 @@ class View(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     sentence: Typed = ""  # for one step, slowly; likewise
     stage: Annotated[int, Meta(ge=0, le=LAST_STAGE)] = 0  # of that step
     compare_with: str = ""
+    compare_page: ComparePage = "next"
+    wordings: Annotated[str, Meta(max_length=LONGEST_OTHER)] = ""  # one to a line
+    answers: Annotated[str, Meta(max_length=LONGEST_OTHER)] = ""  # likewise
+    both_answer: bool = False
     compare_chat: bool | None = None  # None follows the prompt's own Chat switch.
     find: Typed = ""
     history: HistoryPage = "steps"
@@ -113,7 +119,17 @@ class View(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     def for_new_work(self) -> View:
         """The same tab and options, without what was typed for the old work."""
         typed = dict.fromkeys(
-            ("find", "temperatures", "embed", "similar_to", "other", "message"), ""
+            (
+                "find",
+                "temperatures",
+                "embed",
+                "similar_to",
+                "other",
+                "message",
+                "wordings",
+                "answers",
+            ),
+            "",
         )
         return replace(self.for_new_text(), experiment=0, **typed)
 

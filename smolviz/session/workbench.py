@@ -9,7 +9,9 @@ from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.model.files.names import canonical
 from smolviz.session.events import Change
 from smolviz.session.features.chat import Chat
-from smolviz.session.features.compare import Compare
+from smolviz.session.features.compare.answers import Answers
+from smolviz.session.features.compare.second import Compare
+from smolviz.session.features.compare.whole_text import WholeText
 from smolviz.session.features.exports import Exports
 from smolviz.session.features.inside import Inside
 from smolviz.session.features.lessons import LessonRunner
@@ -62,6 +64,8 @@ class Workbench:
         self.train = Train(session, self.disk)
         self.looks = Looks(session, self.train)
         self.compare = Compare(session)
+        self.whole_text = WholeText(session, self.compare)
+        self.answers = Answers(session, self.compare)
         self.lessons = LessonRunner(session, self.player, self.documents, self.disk)
         speed = SPEEDS[min(self.preferences.speed_index, len(SPEEDS) - 1)]
         self.player.set_pace(speed, self.preferences.limit)
@@ -91,8 +95,10 @@ class Workbench:
             self.open(file)
 
     def open(self, path: Path) -> None:
-        """A session, a lesson, or else a prompt."""
-        if _is_session(path):
+        """A session, a lesson, a model, or else a prompt."""
+        if path.suffix.lower() in (".gguf", ".onnx", ".safetensors") or path.is_dir():
+            self.session.switch_model(canonical(str(path)))
+        elif _is_session(path):
             self.documents.open(path)
         elif path.suffix.lower() == LESSON_SUFFIX:
             self.documents.open_lesson(path)

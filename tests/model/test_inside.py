@@ -94,12 +94,15 @@ def test_the_diagram(name):
     for each in case["layers"]:
         layer, number = each["layer"], each["head"]
         head, detail = made.head(layer, number), last(layer_detail(tracer, tokens, layer))
-        in_order = np.argsort(head.positions)
+        in_order, seen = (
+            np.argsort(head.positions),
+            slice(-shape.window * (layer in shape.sliding), None),
+        )
         agree(head.query[:8], each["query"])
-        agree(head.keys[in_order, :4], each["keys"])
-        agree(head.values[in_order, :4], each["values"])
-        agree(head.matches[in_order], each["matches"])
-        agree(head.weights[in_order], each["matrix"][-1])
+        agree(head.keys[in_order, :4], each["keys"][seen])
+        agree(head.values[in_order, :4], each["values"][seen])
+        agree(head.matches[in_order], each["matches"][seen])
+        agree(head.weights[in_order], each["matrix"][-1][seen])
         agree(head.mix[:8], each["mix"])
         first = number // (shape.heads // shape.key_value_heads) * shape.head_size
         agree(cache.keys[layer, :, first : first + 4], each["keys"])

@@ -1,6 +1,5 @@
 """A place for one loaded model. Another loads beside it, and replaces it only once it works."""
 
-import re
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -9,8 +8,9 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from smolviz.analysis.predictor import Predictor
-from smolviz.errors import Cancelled, NotDownloaded, SmolvizError
-from smolviz.model.files.names import title_of
+from smolviz.errors import BaseNotDownloaded, Cancelled, NotDownloaded, SeveralModels, SmolvizError
+from smolviz.formatting import counted
+from smolviz.model.files.names import is_on_a_share, parse_name, title_of
 from smolviz.model.progress import Progress
 from smolviz.session.events import Callback
 from smolviz.session.loading.memory import return_freed_memory
@@ -37,6 +37,8 @@ class Failure(NamedTuple):
     name: str
     message: str
     needs_download: bool = False
+    needs_base: bool = False  # It is an adapter, and the user has now been told of its base.
+    choices: tuple[str, ...] = ()  # the models that it holds
 
 
 def _free(predictor: Predictor | None) -> Iterator[None]:
@@ -66,15 +68,15 @@ class ModelSlot:
     def model(self) -> Model | None:
         return self.predictor.model if self.predictor else None
 
-    def load(self, name: str, *, may_download: bool) -> None:
+    def load(self, name: str, *, may_download: bool, with_base: bool = False) -> None:
         if self.loading and self.loading.name == name:
             return
-        if not may_download and re.match(r"\s*[/\\]{2}", name):
+        if not may_download and is_on_a_share(name):
             # Merely opening a file must not make this computer call another.
             self.fail(Failure(name, f"{name} is on a network share.", needs_download=True))
             return
         self.abandon()
-        self.loading = self._start(name, may_download)
+        self.loading = self._start(name, may_download, with_base)
         self._on_progress()
 
     def load_stand_in(self, name: str) -> None:
@@ -83,7 +85,7 @@ class ModelSlot:
 
     def retry(self) -> None:
         if self.failure:
-            self.load(self.failure.name, may_download=True)
+            self.load(self.failure.name, may_download=True, with_base=self.failure.needs_base)
 
     def cancel(self) -> None:
         if self.loading:
@@ -102,13 +104,13 @@ class ModelSlot:
             self.loading = self.failure = None
             self._on_progress()
 
-    def _start(self, name: str, may_download: bool) -> Loading:
+    def _start(self, name: str, may_download: bool, with_base: bool = False) -> Loading:
         loading = Loading(name)
-        job = partial(self._work, loading, may_download)
+        job = partial(self._work, loading, may_download, with_base)
         threading.Thread(target=job, name="loader", daemon=True).start()
         return loading
 
-    def _work(self, loading: Loading, may_download: bool) -> None:
+    def _work(self, loading: Loading, may_download: bool, with_base: bool) -> None:
         activity, last_told = loading.progress.activity, 0.0
 
         def report(progress: Progress) -> None:
@@ -123,7 +125,7 @@ class ModelSlot:
         try:
             from smolviz.model.load import load  # Slow to import, so it is imported here.
 
-            model = load(loading.name, report, may_download=may_download)
+            model = load(loading.name, report, may_download=may_download, download_base=with_base)
             outcome = partial(self._arrive, loading, Predictor(model))
         except Exception as error:
             outcome = partial(self._give_up, loading, error)
@@ -149,6 +151,15 @@ class ModelSlot:
 
     def _give_up(self, loading: Loading, error: Exception) -> None:
         if loading is self.loading:
-            self.fail(Failure(loading.name, str(error), isinstance(error, NotDownloaded)))
+            needs = isinstance(error, NotDownloaded), isinstance(error, BaseNotDownloaded)
+            named, failure = parse_name(loading.name), Failure(loading.name, str(error), *needs)
+            if isinstance(error, SeveralModels):
+                choices = tuple(str(named._replace(model=each)) for each in error.names)
+                failure = Failure(
+                    loading.name,
+                    f"{title_of(loading.name)} holds {counted(len(choices), 'model')}.",
+                    choices=choices,
+                )
+            self.fail(failure)
             if not isinstance(error, SmolvizError):
                 raise error

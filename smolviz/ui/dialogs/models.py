@@ -1,6 +1,6 @@
 """The model picker."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QTreeWidget, QTreeWidgetItem, 
 
 from smolviz.formatting import file_size
 from smolviz.model.files.inventory import StoredModel, free_space, inventory
-from smolviz.model.files.names import canonical
+from smolviz.model.files.names import canonical, parse_name
 from smolviz.session.loading.slot import ModelSlot
 from smolviz.ui.context import PanelContext
 from smolviz.ui.dialogs.files import ask_to_open
@@ -41,9 +41,9 @@ class ModelPicker(QDialog):
         self.list.setRootIsDecorated(False)
         self.list.currentItemChanged.connect(self._show_choice)
         self.list.itemActivated.connect(self._use_listed)
-        tip = "A Hugging Face id, a folder, or an .onnx file. GPT-2, Llama and Qwen models work."
+        tip = "A Hugging Face id or address, a folder, a LoRA adapter, or a GGUF or .onnx file."
         self._other = described(QLineEdit(), "Another model", tip)
-        self._other.setPlaceholderText("owner/model, or a folder")
+        self._other.setPlaceholderText("owner/model, an address, a folder or a file")
         self._other.textChanged.connect(self._show_choice)
         self._other.returnPressed.connect(self._use_current)
         browse = Button("Folder…", "Choose a model's folder on this computer.", self._browse)
@@ -52,15 +52,36 @@ class ModelPicker(QDialog):
         self._use = Button(
             "Use", "Load this model. The prompt is kept.", self._use_current, "primary"
         )
-        other = row(theme, label("Another model"), (self._other, 1), browse)
+        file = Button(
+            "File…",
+            "Choose a GGUF or .onnx file.",
+            partial(self._browse, ["Models (*.gguf *.onnx)", "Any file (*)"]),
+        )
+        tip = "For a checkpoint that has no tokenizer: a hub id or a folder that has the right one."
+        self._tokenizer = described(QLineEdit(placeholderText="its own"), "Tokenizer", tip)
+        self._tokenizer.returnPressed.connect(self._use_current)
+        other = row(
+            theme,
+            label("Another model"),
+            (self._other, 5),
+            browse,
+            file,
+            label("Tokenizer"),
+            (self._tokenizer, 2),
+        )
         buttons = row(
             theme, self._free, None, Button("Close", "Change nothing.", self.reject), self._use
         )
         self.setLayout(column(theme, self.list, other, buttons, gap=12, margins=(16, 16, 16, 16)))
-        self.resize(theme.px(860), theme.px(430))
+        self.resize(theme.px(940), theme.px(430))
         self.finished.connect(self._note_closed)
         self._show_choice()
-        context.bench.disk.run("model list", inventory, self._show_stock)
+        self._list()
+
+    def _list(self) -> None:
+        bench = self._context.bench
+        in_use = [model.name for model in (bench.session.model, bench.compare.slot.model) if model]
+        bench.disk.run("model list", partial(inventory, in_use), self._show_stock)
 
     def _note_closed(self) -> None:
         self._open = False
@@ -106,14 +127,19 @@ class ModelPicker(QDialog):
 
     def _choose(self, name: str) -> None:
         self.accept()
-        self._on_choice(canonical(name))
+        whole = parse_name(name.strip())
+        self._on_choice(
+            canonical(
+                str(whole._replace(tokenizer=self._tokenizer.text().strip() or whole.tokenizer))
+            )
+        )
 
-    def _browse(self) -> None:
+    def _browse(self, kinds: Sequence[str] = ()) -> None:
         ask_to_open(
-            self._context, self, "Choose a model's folder", [], lambda path: self._choose(str(path))
+            self._context, self, "Choose a model", kinds, lambda path: self._choose(str(path))
         )
 
     def _free_space(self) -> None:
         if stock := self._current():
             self._context.bench.disk.run("free space", partial(free_space, stock.entry.name))
-            self._context.bench.disk.run("model list", inventory, self._show_stock)
+            self._list()

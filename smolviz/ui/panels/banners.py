@@ -1,10 +1,10 @@
 """Messages that wait for an answer without blocking anything."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QProgressBar
+from PySide6.QtWidgets import QMenu, QProgressBar
 
 from smolviz.formatting import file_size
 from smolviz.model.files.catalog import CATALOG
@@ -45,22 +45,32 @@ class ModelBanners:
         self,
         theme: Theme,
         slot: ModelSlot,
+        choose: Callable[[str], object],
         while_loading: Sequence[Button] = (),
         after_failure: Sequence[Button] = (),
     ) -> None:
         self._slot = slot
         cancel = Button("Cancel", "Stop getting this model.", slot.cancel)
         self._retry = Button("Retry", "Get this model, from huggingface.co if need be.", slot.retry)
+        self._choose = Button("Choose one ▾", "Load one of the models that are there.")
+        self._choose.setMenu(menu := QMenu(self._choose))
+
+        def list_choices() -> None:
+            menu.clear()
+            for name in slot.failure.choices if slot.failure else ():
+                menu.addAction(title_of(name).replace("&", "&&"), partial(choose, name))
+
+        menu.aboutToShow.connect(list_choices)
         self.loading = Banner(theme, "info", [*while_loading, cancel])
-        self.failure = Banner(theme, "problem", [self._retry, *after_failure])
+        self.failure = Banner(theme, "problem", [self._retry, self._choose, *after_failure])
 
     def redraw(self, more: str = "") -> None:
         loading, failure = self._slot.loading, self._slot.failure
         text = ""
         if loading and loading.is_slow:
-            activity, done, total, unit = loading.progress
+            activity, done, total, _ = loading.progress
             text = f"{activity}: {title_of(loading.name)}"
-            if unit == "bytes" and total:
+            if activity == "Downloading" and total:
                 text = (
                     f"Downloading {title_of(loading.name)}, only this once: {file_size(done)} of "
                     f"{file_size(total)}"
@@ -70,6 +80,8 @@ class ModelBanners:
         self.loading.say(text)
         self.failure.say(f"{failure.message} {more}" if failure else "")
         if failure:
+            self._retry.setVisible(not failure.choices)
+            self._choose.setVisible(bool(failure.choices))
             entry = CATALOG.get(failure.name)
             size = f" ({file_size(entry.download_bytes)})" if entry else ""
             self._retry.say(f"Get it{size}" if failure.needs_download else "Retry")
@@ -91,7 +103,11 @@ class Banners(Panel):
             "", "Carry on with the model that is loaded.", session.keep_loaded_model
         )
         self._models = ModelBanners(
-            theme, session.models, self._toys[:1], [self._toys[1], self._carry_on]
+            theme,
+            session.models,
+            session.switch_model,
+            self._toys[:1],
+            [self._toys[1], self._carry_on],
         )
         self._notices: dict[Notice, Banner] = {}
         models = self._models.loading, self._models.failure

@@ -32,7 +32,9 @@ class FindPanel(Panel):
 
     @property
     def note(self) -> str:
-        found = self.session.found
+        found, word = self.session.found, self.bench.answers.word.result
+        if word:
+            return f"The whole word: {word.whole()}, by the model's own chances: {word.parts()}"
         return found.note or ("Press Enter to pin what was found." if found.tokens else "")
 
     def _pin(self) -> None:

@@ -27,6 +27,7 @@ class FileCommands:
     def open(self) -> None:
         kinds = [
             "Sessions, lessons, text and chats (*.smolviz *.autosave *.toml *.txt *.md *.json)",
+            "Models (*.gguf *.onnx)",
             "Any file, as a prompt (*)",
         ]
         ask_to_open(self._context, self._window, "Open", kinds, self._bench.open)

@@ -36,7 +36,9 @@ _BARS = Option("bars", 10, (FEWEST_BARS, MOST_CANDIDATES), "How many tokens the 
 class NextChartPanel(Panel):
     """The chances for the coming token, over the options for showing them."""
 
-    follows = Change.NEXT | Change.SETTINGS | Change.VIEW | Change.LOADING | Change.NOTICE
+    follows = (
+        Change.NEXT | Change.SETTINGS | Change.VIEW | Change.LOADING | Change.NOTICE | Change.WORD
+    )
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
@@ -152,7 +154,9 @@ class NextChartPanel(Panel):
     def _explain(self, distribution: Distribution) -> None:
         with_math, temperature = self.session.view.show_math, distribution.settings.temperature
         if self._find.note:
-            self._hint.say(self._find.note, colour=self.theme.second)
+            self._hint.say(
+                self._find.note, self._find.note.partition(", by the")[0], colour=self.theme.second
+            )
         elif with_math and temperature:
             total = exponential(distribution.log_total)
             self._hint.say(

@@ -91,7 +91,7 @@ class QuestionPanel(Panel):
             notes.append(f"This token was picked by another model: one with {then}.")
         for typed in filter(None, (view.why, view.rival, view.watch)) if session.model else ():
             assert session.model
-            tokens, note = find_tokens(session.model.tokenizer, typed)
+            tokens, note, _ = find_tokens(session.model.tokenizer, typed)
             if note:
                 notes.append(
                     note

@@ -8,6 +8,7 @@ from smolviz.analysis.inside.lens import Lens
 from smolviz.analysis.tables import layers_table
 from smolviz.formatting import percent
 from smolviz.sampling.prediction import Prediction
+from smolviz.session.events import Change
 from smolviz.ui.charts.box import Box
 from smolviz.ui.charts.drawing import Drawing
 from smolviz.ui.charts.lines import Line, LinePlot
@@ -28,6 +29,7 @@ _TOP = 5
 class LensPanel(StagePanel):
     """The top tokens by layer, beside the rank of those that are followed."""
 
+    follows = StagePanel.follows | Change.WORD
     name = "By layer"
     tip = "The prediction after each layer (the logit lens)."
     figure_name = "Prediction by layer"

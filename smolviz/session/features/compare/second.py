@@ -10,6 +10,7 @@ from smolviz.analysis.generate import generate
 from smolviz.analysis.predictor import Predictor
 from smolviz.errors import SmolvizError
 from smolviz.model.engines.engine import Context
+from smolviz.model.files.names import parse_name, where_they_differ
 from smolviz.sampling.records import Pick
 from smolviz.sampling.settings import Settings
 from smolviz.session.events import Change
@@ -40,7 +41,7 @@ class Compare:
     def __init__(self, session: Session) -> None:
         self._session = session
         emit = partial(session.emit, Change.COMPARE)
-        self.slot = ModelSlot(session.mailbox, session.worker, self._ask, emit)
+        self.slot = ModelSlot(session.mailbox, session.worker, self._arrived, emit)
         self.next = Request(session.worker, "compare", emit)
         self.context: Context = ()
         self.problem = ""
@@ -62,6 +63,21 @@ class Compare:
         self.slot.load(name, may_download=True)
         self._session.change_view(compare_with=name)
 
+    def round_the_first(self, rounding: str) -> None:
+        if model := self._session.model:
+            self.choose(str(parse_name(model.name)._replace(rounding=rounding)))
+
+    def titles(self) -> tuple[str, str]:
+        """Of the two models, told apart."""
+        first, second = self._session.model, self.slot.model
+        if not (first and second and first.title == second.title and first.name != second.name):
+            return first.title if first else "", second.title if second else ""
+        one, other = (
+            f"{own.title} ({where_they_differ(own.name, theirs.name)})"
+            for own, theirs in ((first, second), (second, first))
+        )
+        return one, other
+
     @property
     def chat(self) -> bool:
         """Both models get the same input, unless the user has said otherwise."""
@@ -81,12 +97,14 @@ class Compare:
 
     @property
     def _shown(self) -> bool:
-        return self._session.view.tab == "compare"
+        return self._session.view.tab == "compare" and self._session.view.compare_page == "next"
 
     def _follow_view(self) -> None:
         is_toy = self._session.history.prompt.model.name == "toy"
         name = self._session.view.compare_with or ("toy-untrained" if is_toy else "toy")
-        if self._shown and name != self._name:
+        view = self._session.view
+        is_needed = view.tab == "compare" and (view.compare_page != "answers" or view.both_answer)
+        if is_needed and name != self._name:
             self._name = name
             self.slot.unload()
             self.slot.load(name, may_download=False)
@@ -94,6 +112,10 @@ class Compare:
             return
         self._followed = self._shown, self.chat
         self._ask()
+
+    def _arrived(self) -> None:
+        self._ask()
+        self._session.emit(Change.COMPARE)
 
     def _ask(self) -> None:
         if not self._shown and not self.context:

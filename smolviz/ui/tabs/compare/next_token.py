@@ -1,41 +1,29 @@
-"""Two models on the same text and settings."""
+"""Each model's tokens, chances and continuation, with the same settings."""
 
-from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
-from PySide6.QtWidgets import QMenu, QPlainTextEdit
+from PySide6.QtWidgets import QPlainTextEdit
 
 from smolviz.formatting import counted
 from smolviz.model.engines.engine import Context
-from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.model.text.vocabulary import Vocabulary
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.records import shortlist
 from smolviz.session.events import Change
 from smolviz.ui.charts.bars import BarChart
 from smolviz.ui.context import PanelContext
-from smolviz.ui.dialogs.models import ModelPicker
-from smolviz.ui.panels.banners import ModelBanners
 from smolviz.ui.panels.candidates import candidate_chart
 from smolviz.ui.panels.figures import caption, figure
-from smolviz.ui.panels.panel import TabPanel
+from smolviz.ui.panels.panel import Panel
 from smolviz.ui.panels.panes import Panes
-from smolviz.ui.panels.sampling import sampling_pane
 from smolviz.ui.panels.token_menu import menu_for_bars
-from smolviz.ui.widgets.buttons import Button, Switch
 from smolviz.ui.widgets.chips import Chips, ChipStyle
-from smolviz.ui.widgets.layouts import card, column, framed, row, scrolling
+from smolviz.ui.widgets.layouts import column, framed, scrolling
 from smolviz.ui.widgets.text import Caption, described
 
 if TYPE_CHECKING:
     from smolviz.model.model import Model
-
-_PAIRS = {
-    "Base against Instruct": (DEFAULT_MODEL, f"{DEFAULT_MODEL}-Instruct"),
-    "SmolLM2-135M against the toy": (DEFAULT_MODEL, "toy"),
-    "Trained against untrained": ("toy", "toy-untrained"),
-}
 
 
 class _Side:
@@ -72,9 +60,11 @@ class _Side:
         settings = settings if self._is_first else replace(settings, off="")
         return caption(self._session, model=self._model_title, settings=settings.describe())
 
-    def show(self, model: Model | None, context: Context, continuation: list[int]) -> None:
+    def show(
+        self, model: Model | None, title: str, context: Context, continuation: list[int]
+    ) -> None:
         vocabulary = model.tokenizer if model else Vocabulary(0)
-        self._model_title = model.title if model else ""
+        self._model_title = title if model else ""
         off = self._session.settings.off
         title = self._model_title + f", {off} off" * bool(off and self._is_first)
         self.title.say(f"{title}, {counted(len(context), 'token')}" if model else "", title)
@@ -97,55 +87,28 @@ class _Side:
             self.chart.show_nothing(why)
 
 
-class CompareTab(TabPanel):
-    """The dial beside each model's tokens, chances and continuation."""
+class NextTokenPanel(Panel):
+    """The two models, side by side."""
 
-    title = "Compare"
-    tip = "A second model on the same text."
     follows = Change.COMPARE | Change.NEXT | Change.SETTINGS | Change.VIEW | Change.LOADING
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
-        theme, compare = self.theme, self.bench.compare
         self.sides = _Side(context, "first"), _Side(context, "second")
-        self._banners = ModelBanners(theme, compare.slot)
-        pairs = Button("Good pairs ▾", "Load two models that are worth comparing.", style="quiet")
-        menu = QMenu(pairs)
-        for name, models in _PAIRS.items():
-            menu.addAction(name, partial(self._load_pair, *models))
-        pairs.setMenu(menu)
-        choose = Button(
-            "Choose the second model…", "Pick the model on the right.", self._choose, "quiet"
-        )
-        self._chat = Switch(
-            "Chat template", "Give the second model the prompt as a chat message.", compare.set_chat
-        )
         sides = Panes(
             context, "compare sides", *((side.pane, 1) for side in self.sides), ruled=True
         )
-        banners = self._banners.loading.frame, self._banners.failure.frame
-        both = card(theme, *banners, (sides, 1), row(theme, pairs, None, self._chat, choose))
-        self.setLayout(column(theme, Panes(context, "compare", sampling_pane(context), (both, 1))))
-
-    def _load_pair(self, first: str, second: str) -> None:
-        self.session.switch_model(first)
-        self.bench.compare.choose(second)
-
-    def _choose(self) -> None:
-        ModelPicker(self.context, self, self.bench.compare.slot, self.bench.compare.choose).open()
+        self.setLayout(column(self.theme, sides))
 
     def redraw(self) -> None:
         session, compare = self.session, self.bench.compare
         first = session.predictor.model if session.predictor else None
-        second = compare.slot.model
-        self._banners.redraw()
-        self._chat.setVisible(bool(second and second.chat))
-        self._chat.setChecked(compare.chat)
-        self.sides[0].show(first, session.history.context, compare.continuations[0])
-        self.sides[1].show(second, compare.context, compare.continuations[1])
+        second, titles = compare.slot.model, compare.titles()
+        self.sides[0].show(first, titles[0], session.history.context, compare.continuations[0])
+        self.sides[1].show(second, titles[1], compare.context, compare.continuations[1])
         tallest = max(side.chips.row_count for side in self.sides)  # It keeps the charts level.
         for side in self.sides:
-            side.chips.want_rows(2 if self.height() > self.theme.px(540) else 1, least=tallest)
+            side.chips.want_rows(2 if self.height() > self.theme.px(490) else 1, least=tallest)
         self.sides[0].show_chances(first, session.distribution, self.bar_count, self.why_empty())
         waiting = "Waiting for the model…" if compare.slot.loading else "No second model is loaded."
         why = compare.problem or (
@@ -154,6 +117,3 @@ class CompareTab(TabPanel):
         self.sides[1].show_chances(
             second, compare.next.under(compare.settings), self.bar_count, why
         )
-
-
-TAB = CompareTab

@@ -1,0 +1,1 @@
+"""The Compare tab: the second model, both over the whole text, and whole answers."""
