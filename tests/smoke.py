@@ -16,6 +16,7 @@ from pathlib import Path
 from tests.screen import Screen
 
 PROMPT = "The capital of France is"
+GGUF = Path(__file__).parent / "reference" / "gguf" / "llama-sentencepiece.gguf"
 LINUX = sys.platform == "linux"
 PINS = Path(__file__).parents[1] / "packaging" / "pins.txt"
 
@@ -79,6 +80,10 @@ class Stranger:
             len(self.table("why", "Alice", "--token", "a", "--by", "parts", "--model", "toy")) > 9
         )
         assert self.table("layers", "Alice", "--model", "toy")[-1]["layer"] == "5"
+        (answer,) = self.table("score", PROMPT, "--answer", " the city of Paris")
+        assert round(float(answer["probability"]), 5) == 0.01412
+        for model in (GGUF, "toy#Q4_0"):
+            assert float(self.table("score", "the cat sat", "--model", model)[-1]["surprisal_bits"])
         (Path(self.home) / "text.txt").write_text("The cat sat on the mat. " * 50)
         curve = self.table("train", "text.txt", "--out", "cat", "--steps", "60")
         assert float(curve[-1]["loss"]) < float(curve[0]["loss"]) / 2

@@ -194,8 +194,8 @@ class _Download:
         if not chosen.endswith(".gguf"):
             small = [str(place / name) for place in places for name in (*SETTINGS_FILES, INDEX)]
             self._fetch([path for path in small if path in self._listed])
-            if (self._folder / ADAPTER_FILE).exists():
-                read_adapter(self._folder)
+            if (self._folder / ADAPTER_FILE).exists() and not self._snapshot:
+                read_adapter(self._folder)  # Beside a snapshot it is kept, for loading to refuse.
             weights = self._with_its_parts(chosen)
             self._fetch_tokenizer(places, needs_tokenizer and chosen != ADAPTER_WEIGHTS)
         if missing := [path for path in weights if path not in self._listed]:
@@ -292,7 +292,7 @@ class _Download:
         data = (f"{chosen}_data", f"{chosen}.data")
         own = shard_names(self._folder / INDEX) if chosen == INDEX else [chosen]
         adapter = [ADAPTER_WEIGHTS] * (
-            ADAPTER_FILE in self._listed and chosen not in (ADAPTER_WEIGHTS, TOKENIZER)
+            ADAPTER_WEIGHTS in self._listed and chosen not in (ADAPTER_WEIGHTS, TOKENIZER)
         )
         return [*own, *adapter, *(path for path in self._listed if path.startswith(data))]
 

@@ -12,7 +12,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As smolviz's own command d
 
 from PySide6.QtWidgets import QApplication
 
-from tests.benchmarks import features, inside, launch, peers, samplers, train, why, window
+from tests.benchmarks import features, inside, launch, peers, samplers, score, train, why, window
 from tests.benchmarks.peer_timings import CONTEXTS
 from tests.benchmarks.stopwatch import Stalls, until_painted
 from tests.driver import Driver
@@ -134,6 +134,22 @@ def train_tab(rates, times):
     )
 
 
+def scoring(found, peaks):
+    def cells(ours, theirs, window, stall):
+        beside = (ms(theirs), f"{theirs / ours:.2f}x") if theirs else ("", "")
+        return ms(ours), *beside, ms(window), ms(stall)
+
+    table(
+        "Score",
+        ("", "smolviz", "transformers", "lead", "two models, in the window", "longest stall"),
+        *((f"{length:,} tokens", *cells(*times)) for length, times in found.items()),
+        *(
+            (f"Peak memory, the toy on {size:,} characters", f"{peak / 1e6:.0f} MB", *[""] * 4)
+            for size, peak in zip(score.FILE_SIZES, peaks, strict=True)
+        ),
+    )
+
+
 def other_features(rows):
     def cells(sizes):
         times = [ms(seconds) for seconds, _ in sizes] + [""] * (2 - len(sizes))
@@ -183,6 +199,9 @@ def main():
         why_tab(*why.measure(driver, with_peers))
         train_tab(*train.measure(driver, with_peers))
         other_features(features.measure(driver))
+        driver.bench.documents.new(DEFAULT_MODEL)
+        driver.settle()
+        scoring(*score.measure(driver, with_peers))
         driver.close()
         qt.quit()
 

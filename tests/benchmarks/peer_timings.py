@@ -111,6 +111,13 @@ def transformers_sweep(folder, kind, length):
     return time.perf_counter() - start
 
 
+def transformers_score(folder, length):
+    torch, model = load_transformers(folder)
+    ids = torch.randint(100, 40_000, (1, int(length)))
+    model(ids[:, :64], use_cache=False)  # to warm up
+    return median_seconds(lambda: model(ids, labels=ids, use_cache=False).loss.item(), 1)
+
+
 def load_optimum(folder):
     import numpy as np
     import onnxruntime

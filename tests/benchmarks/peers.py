@@ -98,6 +98,10 @@ def sweep(kind, length):
     return _timings("transformers", "transformers_sweep", find(DEFAULT_MODEL).folder, kind, length)
 
 
+def score(length):
+    return _timings("transformers", "transformers_score", find(DEFAULT_MODEL).folder, length)
+
+
 def training(folder, checkpoints):
     return _timings("transformers", "transformers_training", folder, *checkpoints)
 

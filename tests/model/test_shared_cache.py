@@ -124,7 +124,7 @@ def test_an_adapter_that_was_never_fetched_is_found(hub, shared, tmp_path, place
     else:
         leave_first_release_download(source, download_folder(NAME))
     for _ in range(2):
-        with pytest.raises(SmolvizError, match="has an adapter"):
+        with pytest.raises(SmolvizError, match="IA3"):
             open_model(NAME)
         hub.repositories.clear()
 

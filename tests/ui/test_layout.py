@@ -110,6 +110,21 @@ def test_a_chat_its_chain_and_its_runs(look_at):
     check("A beside B")
 
 
+def test_every_page_of_compare(look_at):
+    app, check = look_at
+    app.paste(STORY)
+    app.tab("Compare")
+    app.click("Whole text")
+    check("compare by bytes")
+    app.bench.compare.round_the_first("Q8_0")
+    check("compare over the text")
+    app.click("Answers")
+    check("no answers")
+    app.click("Show an example")
+    app.click("Both models")
+    check("answers")
+
+
 def test_every_page_of_train(look_at):
     app, check = look_at
     app.tab("Train")

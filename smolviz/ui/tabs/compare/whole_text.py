@@ -186,7 +186,7 @@ class WholeTextPanel(Panel):
                 or ("Reading the text…" if compare.slot.model else waiting)
             )
         self._export.setEnabled(bool(found and found.is_whole))
-        self.chips.want_rows(max(1, (self.window_size.height() - 330) // 130))
+        self.chips.want_rows(max(2, (self.window_size.height() - 330) // 130))
         self.chips.show_tokens(self.session.vocabulary, context, len(context))
         both = self._whole.both.result
         position = both.position if both else self.session.selected

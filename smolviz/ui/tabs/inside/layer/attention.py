@@ -71,7 +71,8 @@ def draw_head(draw: Drawing, box: Box, scene: Scene) -> None:
     room = scene.name_room(
         draw, [scene.position, *head.positions[:count]], 52 if count > scene.position else 76
     )
-    names, keys, matches, shares, bars, values = box.columns(room, -3, 40, 48, -1.2, -3, gap=6)
+    widest = max(40, *(draw.width(signed(each), bold=True) for each in head.matches[:count]))
+    names, keys, matches, shares, bars, values = box.columns(room, -3, widest, 48, -1.2, -3, gap=6)
 
     scene.draw_name(draw, names.at(asks), scene.position, theme.accent)
     draw.strip(
