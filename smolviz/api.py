@@ -444,19 +444,30 @@ def load(
 
 
 def export(
-    file: File,
+    file: File | Sequence[File],
     *,
+    answers: bool = False,
     layout: Layout = "tokens",
     top: int = TOP_SAVED.default,
     runs: bool = False,
     csv: File | None = None,
-) -> TextTable:
-    """Every branch of a session or an autosave, or with `runs` its runs. It needs no model."""
-    from smolviz.session.saving.export import saved_texts
+) -> Table:
+    """Every branch of a session or an autosave, or with `runs` its runs. It needs no model.
 
+    With `answers`, or several files, it gives the answers to a lesson's questions.
+    """
+    from smolviz.session.saving.export import saved_texts
+    from smolviz.session.saving.lesson.answers import marks_table
+
+    files = list(map(Path, [file] if isinstance(file, str | os.PathLike) else file))
     _check_choice("layout", layout, Layout)
-    _check_destination(csv, file)
-    return _sent(saved_texts(Path(file), layout, TOP_SAVED.parse(top), runs, log.warning), csv)
+    for each in files:
+        _check_destination(csv, each)
+    if answers or len(files) != 1:
+        if runs or layout != "tokens":
+            raise SmolvizError("Runs and candidates are exported from one file at a time.")
+        return _sent(marks_table(files, log.warning), csv)
+    return _sent(saved_texts(files[0], layout, TOP_SAVED.parse(top), runs, log.warning), csv)
 
 
 def train(

@@ -30,3 +30,6 @@ class Change(Flag):
     COMPARE = auto()
     WORD = auto()  # the chance of the word in Find
     LESSON = auto()
+    RESPONSE = auto()  # to a lesson's question
+    DRAFT = auto()  # the lesson that is being written
+    FETCH = auto()

@@ -29,6 +29,7 @@ class Preferences(Struct):
     folder: str = ""
     lesson_offered: bool = False
     animate: bool = True
+    slide_figures: bool = True  # 16:9, or else the shape that they have on screen
     bars: Annotated[int, Meta(ge=5, le=50)] = 10
     speed_index: Annotated[int, Meta(ge=0)] = 3
     limit: Annotated[int, Meta(ge=1, le=100_000)] = 200

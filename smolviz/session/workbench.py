@@ -14,7 +14,10 @@ from smolviz.session.features.compare.second import Compare
 from smolviz.session.features.compare.whole_text import WholeText
 from smolviz.session.features.exports import Exports
 from smolviz.session.features.inside import Inside
-from smolviz.session.features.lessons import LessonRunner
+from smolviz.session.features.lessons.author import Author
+from smolviz.session.features.lessons.capture import Scenery
+from smolviz.session.features.lessons.fetch import Fetcher
+from smolviz.session.features.lessons.runner import LessonRunner
 from smolviz.session.features.lookahead import Lookahead
 from smolviz.session.features.picks import Picks
 from smolviz.session.features.player import SPEEDS, Player
@@ -66,7 +69,10 @@ class Workbench:
         self.compare = Compare(session)
         self.whole_text = WholeText(session, self.compare)
         self.answers = Answers(session, self.compare)
-        self.lessons = LessonRunner(session, self.player, self.documents, self.disk)
+        scenery = Scenery(session, self.runs, self.why, self.walk, self.train)
+        self.lessons = LessonRunner(session, self.player, self.documents, scenery)
+        self.author = Author(scenery, self.documents, self.disk)
+        self.fetcher = Fetcher(session)
         speed = SPEEDS[min(self.preferences.speed_index, len(SPEEDS) - 1)]
         self.player.set_pace(speed, self.preferences.limit)
         session.listen(Change.PLAYER | Change.VIEW | Change.LESSON, self.save_preferences)
@@ -75,8 +81,8 @@ class Workbench:
     def busy(self) -> bool:
         session = self.session
         parts = session.worker.busy, session.models.loading, self.disk.busy, self.player.playing
-        features = self.lookahead, self.scoring, self.compare, self.train
-        return any(parts) or any(each.busy for each in features)
+        features = self.lookahead, self.scoring, self.compare, self.train, self.author
+        return any(parts) or bool(self.fetcher.slot.loading) or any(each.busy for each in features)
 
     def start(self, file: Path | None = None, prompt: str | None = None, model: str = "") -> None:
         """Take up the last work, or the file given, and begin loading the model."""
@@ -116,14 +122,20 @@ class Workbench:
         """Finish writing, and say what would be lost by closing now."""
         self.player.pause()
         self.why.sweeps.cancel_all()
-        return [*self.train.finish(), *self.documents.at_risk(), *self.exports.unwritten()]
+        return [
+            *self.train.finish(),
+            *self.author.finish(),
+            *self.documents.at_risk(),
+            *self.exports.unwritten(),
+        ]
 
     def close(self) -> None:
         self.player.pause()
         self.train.finish()
-        for slot in (self.session.models, self.compare.slot):
+        for slot in (self.session.models, self.compare.slot, self.fetcher.slot):
             slot.abandon()
             slot.unload()
+        self.author.close()
         self.documents.close()
         self.save_preferences()
         self.session.worker.close(patience=2)

@@ -5,7 +5,7 @@ import tomllib
 from contextlib import suppress
 
 import pytest
-import tomli_w
+import tomlkit
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -16,7 +16,7 @@ from smolviz.session.history.tree import transcript
 from smolviz.session.saving.contents import Snapshot
 from smolviz.session.saving.format.reader import read
 from smolviz.session.saving.format.writer import encode
-from smolviz.session.saving.lesson_file import BUILT_IN, Page, append_page, read_lesson
+from smolviz.session.saving.lesson.file import BUILT_IN, Page, append_page, read_lesson
 from tests.expected import CAPITAL, FIXTURES, saved_work
 
 SESSION = FIXTURES / "version-1.smolviz"
@@ -187,7 +187,7 @@ def test_a_fuzzed_session_is_refused_or_fully_usable(tmp_path_factory, name, dat
 @settings(max_examples=300)
 @given(st.data())
 def test_a_fuzzed_lesson_is_refused_or_has_pages(tmp_path_factory, data):
-    text = tomli_w.dumps(mutate(data, tomllib.loads(LESSON.read_text("utf-8")))).encode()
+    text = tomlkit.dumps(mutate(data, tomllib.loads(LESSON.read_text("utf-8")))).encode()
     cut = data.draw(st.integers(0, len(text)))
     path = tmp_path_factory.getbasetemp() / "fuzz.toml"
     path.write_bytes(text[:cut] + data.draw(st.binary(max_size=2)) + text[cut:])

@@ -8,7 +8,7 @@ import numpy as np
 
 from smolviz.paths import RESOURCES
 from smolviz.sampling.statistics import find_loop
-from smolviz.session.saving.lesson_file import read_lesson
+from smolviz.session.saving.lesson.file import read_lesson
 
 
 def figures_on_page(app, title):

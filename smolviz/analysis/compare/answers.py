@@ -56,6 +56,12 @@ class Answer(NamedTuple):
         )
 
 
+def spaced(text: str, before: str) -> str:
+    """People type a word without the space that parts it from the one before."""
+    is_after_word = before[-1:].isascii() and bool(before[-1:].strip())
+    return f" {text}" if text[:1].isalnum() and is_after_word else text
+
+
 def answer(model: Model, wording: str, context: Context, text: str) -> Iterator[Progress | Answer]:
     engine, tokens = model.engine, model.encode_continuation(text)
     if not tokens:

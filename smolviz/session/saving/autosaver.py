@@ -13,7 +13,15 @@ from smolviz.session.threads.mailbox import Timer
 
 _AUTOSAVE_SECONDS = 1.0
 _RETRY_SECONDS = 3.0
-_KEPT = Change.TEXT | Change.SETTINGS | Change.SCORES | Change.VIEW | Change.RUNS | Change.SELECTION
+_KEPT = (
+    Change.TEXT
+    | Change.SETTINGS
+    | Change.SCORES
+    | Change.VIEW
+    | Change.RUNS
+    | Change.SELECTION
+    | Change.RESPONSE
+)
 
 
 class Autosaver:

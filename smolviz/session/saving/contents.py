@@ -12,7 +12,7 @@ from smolviz.session.history.edit_history import EditHistory
 from smolviz.session.history.experiment import Experiment
 from smolviz.session.history.tree import Step, TreeNode, descendants
 from smolviz.session.history.workspace import Workspace
-from smolviz.session.saving.lesson_file import Lesson
+from smolviz.session.saving.lesson.file import Lesson
 from smolviz.session.view import NAVIGATION
 
 
@@ -23,6 +23,7 @@ class Contents:
     workspaces: dict[int, Workspace]
     lesson: Lesson | None = None
     page: int = 0
+    student: str = ""
 
     @classmethod
     def of_lesson(cls, lesson: Lesson) -> Contents:
@@ -94,14 +95,22 @@ class PageSnapshot:
             for node in self.own_nodes
         }
         view = structs.asdict(self.state.view) | dict.fromkeys(NAVIGATION)
-        return nodes, self.experiments, self.state.settings, view, self.state.pins, self.sweeps
+        return (
+            nodes,
+            self.experiments,
+            self.state.settings,
+            view,
+            self.state.pins,
+            self.sweeps,
+            self.state.response[:2],
+        )
 
 
 class Snapshot:
     """A document's contents at one moment."""
 
     def __init__(self, contents: Contents) -> None:
-        self.lesson, self.page = contents.lesson, contents.page
+        self.lesson, self.page, self.student = contents.lesson, contents.page, contents.student
         self.pages = {page: PageSnapshot(each) for page, each in contents.workspaces.items()}
         prompts = [prompt for page in self.pages.values() for prompt in page.prompts]
         # These two change under a prompt, as it is scored and as its model is found.
@@ -111,4 +120,4 @@ class Snapshot:
     @cached_property
     def substance(self) -> object:
         """Equal for two snapshots if they differ only in where the user is looking."""
-        return {number: page.substance() for number, page in self.pages.items()}
+        return self.student, {number: page.substance() for number, page in self.pages.items()}

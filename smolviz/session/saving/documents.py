@@ -1,5 +1,6 @@
 """The work that the window has open: the user's own and, in front of it, perhaps a lesson."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -48,6 +49,15 @@ class Documents:
     def path(self) -> Path | None:
         """The file that Save writes to."""
         return self.current.path
+
+    @property
+    def stem(self) -> str:
+        """A name to suggest for its file."""
+        contents = self.current.contents
+        words = f"{contents.lesson.title} {contents.student}" if contents.lesson else ""
+        return (
+            self.path.stem if self.path else "-".join(re.findall(r"\w+", words))[:80] or "session"
+        )
 
     @property
     def _open(self) -> list[Document]:
@@ -106,15 +116,16 @@ class Documents:
     def recover(self, path: Path) -> None:
         self._disk.run("open", partial(Document.recover, Journal(path), self._view), self._replace)
 
-    def open_lesson(self, path: Path) -> None:
+    def open_lesson(self, path: Path, page: int | None = None) -> None:
         """It opens as it was left, unless that work has a file, which may be somebody else's."""
         showing = None if self.path else self.current.contents.lesson
 
         def show(found: Document | None) -> None:
             if found:
+                found.contents.turn_to(found.contents.page if page is None else page)
                 self._replace(found)
             else:
-                self.turn_to(0)
+                self.turn_to(page or 0)
 
         self._disk.run("open", partial(find_lesson, path, showing), show)
 
@@ -132,6 +143,10 @@ class Documents:
         self.current.contents.turn_to(page)
         self._session.use_workspace(self.current.contents.workspace)
         self._session.emit(Change.LESSON)
+
+    def sign(self, student: str) -> None:
+        self.current.contents.student = student
+        self._session.emit(Change.RESPONSE)
 
     def open_prompt(self, path: Path) -> None:
         def use(prompt: Decoded) -> None:

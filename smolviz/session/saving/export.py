@@ -48,6 +48,8 @@ def saved_texts(
     notes = [opened.caveat, *(prompt.contradiction() for prompt in prompts)]
     if not runs and (count := len(list(_texts(opened.contents, runs=True)))):
         notes.append(f"{path.name} also holds {counted(count, 'run')}, which --runs exports.")
+    if any(each.response.given for each in opened.contents.workspaces.values()):
+        notes.append(f"{path.name} also holds answers, which --answers exports.")
     for note in filter(None, notes):
         warn(printable(note))
     steps = steps_table(layout, transcripts, top)

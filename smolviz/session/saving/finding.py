@@ -9,7 +9,7 @@ from smolviz.session.saving import earlier_work
 from smolviz.session.saving.contents import Contents
 from smolviz.session.saving.document import Document, InUse
 from smolviz.session.saving.journal import Journal, autosave_folder, journals
-from smolviz.session.saving.lesson_file import Lesson, read_lesson
+from smolviz.session.saving.lesson.file import Lesson, read_lesson
 from smolviz.session.view import View
 
 

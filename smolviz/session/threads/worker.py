@@ -26,6 +26,7 @@ Channel = Literal[
     "compare",
     "both",
     "word",
+    "question",
     "freeing",
     "play",
     "ahead",

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QGraphicsItem, QToolTip
 
@@ -83,11 +83,18 @@ class BarChart(Plot):
         top = self.plotItem.vb.geometry().top() + index * self._row_height
         return QRectF(0, top, self.width(), self._row_height)
 
-    def paint_figure(self, painter: QPainter) -> None:
+    def figure_size(self, width: int) -> QSize:
+        return (
+            super()
+            .figure_size(width)
+            .expandedTo(QSize(self._theme.px(330), self._theme.px(22 + 21 * len(self.bars))))
+        )
+
+    def paint_figure(self, painter: QPainter, size: QSize) -> None:
         axis = self.plotItem.getAxis("top")
         usual = axis.cacheMode()
         axis.setCacheMode(QGraphicsItem.CacheMode.NoCache)  # A figure needs its text as text.
-        super().paint_figure(painter)
+        super().paint_figure(painter, size)
         axis.setCacheMode(usual)
 
     def read_out(self) -> str:

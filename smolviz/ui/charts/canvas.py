@@ -24,6 +24,7 @@ from smolviz.ui.shield import shielded
 from smolviz.ui.theme.theme import Theme
 from smolviz.ui.widgets.accessibility import announce
 from smolviz.ui.widgets.buttons import ENTER_KEYS, key_direction
+from smolviz.ui.widgets.layouts import resized
 from smolviz.ui.widgets.text import tooltip
 
 _MOST_ENLARGED = 2
@@ -89,10 +90,16 @@ class Canvas(QWidget):
 
     # Painting
 
-    def figure_size(self) -> QSize:
-        return self.size()
+    def figure_size(self, width: int) -> QSize:
+        wide, high = map(self._theme.px, self._roomy)
+        return QSize(max(width, round(0.78 * wide)), high)
 
-    def paint_figure(self, painter: QPainter, kept: dict[str, Kept] | None = None) -> None:
+    def paint_figure(self, painter: QPainter, size: QSize) -> None:
+        with resized(self, size):
+            self._paint(painter, None)
+        self.refresh()
+
+    def _paint(self, painter: QPainter, kept: dict[str, Kept] | None) -> None:
         drawing = Drawing(painter, self._theme, self.enlarged, kept)
         self._draw(drawing, Box(0, 0, self.width() / self.scale, self.height() / self.scale))
         self._texts, self._spots = drawing.texts, drawing.spots
@@ -102,7 +109,7 @@ class Canvas(QWidget):
         if self._picture is None or self._picture.devicePixelRatio() != ratio:
             self._picture = blank_picture(self.size(), ratio, self._theme)
             with QPainter(self._picture) as painter:
-                self.paint_figure(painter, self._kept)
+                self._paint(painter, self._kept)
         return self._picture
 
     def paintEvent(self, event: QPaintEvent) -> None:

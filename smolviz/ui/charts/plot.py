@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QGraphicsScene
 
 from smolviz.ui.shield import shielded
 from smolviz.ui.theme.theme import Theme
+from smolviz.ui.widgets.layouts import resized
 
 
 @shielded
@@ -52,18 +53,34 @@ class Plot(pg.PlotWidget):
     def wheelEvent(self, event: QEvent) -> None:
         event.ignore()
 
-    def figure_size(self) -> QSize:
-        return QSize(self.size())
+    def figure_size(self, width: int) -> QSize:
+        return QSize(
+            max(width, self._theme.px(240)), max(self.minimumHeight(), self._theme.px(150))
+        )
 
-    def paint_figure(self, painter: QPainter) -> None:
-        area = QRectF(self.rect())
-        # On screen, dots are stamped from a sheet of small pictures. A figure draws them.
-        dots = [
-            curve.scatter for curve in self.plotItem.listDataItems() if hasattr(curve, "scatter")
-        ]
-        for each in dots:
-            each.setExportMode(True, {"antialias": True})
-        self.scene().prepareForPaint()
-        self.scene().render(painter, area, area)
-        for each in dots:
-            each.setExportMode(False)
+    def paint_figure(self, painter: QPainter, size: QSize) -> None:
+        """Its pens are measured in the device's pixels, so they are widened to match."""
+        scale, curves = painter.transform().m11(), self.plotItem.listDataItems()
+        axes = [self.plotItem.getAxis(side) for side in ("left", "bottom", "top")]
+        others = [each for each in self.scene().items() if isinstance(each, pg.InfiniteLine)]
+        pens = (
+            {each: each.opts["pen"] for each in curves}
+            | {each: each.pen() for each in axes}
+            | {each: each.pen for each in others}
+        )
+        with resized(self, size):
+            for item, pen in pens.items():
+                (wide := pg.mkPen(pen)).setWidthF(
+                    scale * self._theme.zoom * (2.5 if item in curves else 1.2)
+                )
+                item.setPen(wide)
+            # On screen, dots are stamped from a sheet of small pictures. A figure draws them.
+            parts = [part for each in curves for part in (each.curve, each.scatter)]
+            for part in parts:
+                part.setExportMode(True, {"antialias": True, "resolutionScale": scale})
+            self.scene().prepareForPaint()
+            self.scene().render(painter, QRectF(self.rect()), QRectF(self.rect()))
+            for part in parts:
+                part.setExportMode(False)
+            for item, pen in pens.items():
+                item.setPen(pen)

@@ -44,6 +44,20 @@ def ask_to_open(
     dialog.open()
 
 
+def ask_to_open_several(
+    context: PanelContext,
+    parent: QWidget,
+    title: str,
+    kinds: Sequence[str],
+    then: Callable[[list[Path]], object],
+) -> None:
+    dialog = _dialog(
+        context, parent, title, kinds, lambda _: then(list(map(Path, dialog.selectedFiles())))
+    )
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+    dialog.open()
+
+
 def ask_to_save(
     context: PanelContext,
     parent: QWidget,

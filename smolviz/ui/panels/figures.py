@@ -1,53 +1,72 @@
-"""Any chart as a captioned picture for a slide."""
+"""Any chart, or all those on view, as a captioned picture to copy or save."""
 
-import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QBuffer, QPoint, QRectF, QSize, Qt
-from PySide6.QtGui import QGuiApplication, QImage, QPaintDevice, QPainter
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtGui import QGuiApplication, QImage
+from PySide6.QtWidgets import QMenu, QTabBar, QWidget
 
+from smolviz import __version__
 from smolviz.files import atomic_write
+from smolviz.formatting import counted
 from smolviz.model.files.names import title_of
 from smolviz.sampling.parts import switched_off
 from smolviz.session.session import Session
 from smolviz.text import quoted_end
 from smolviz.ui.context import PanelContext
 from smolviz.ui.dialogs.files import ask_to_save
+from smolviz.ui.dialogs.glossary import offer_terms
+from smolviz.ui.panels.slide import Slide, Tile, png
 from smolviz.ui.widgets.text import described
 
-_PIXELS_ACROSS = 1920
+_LONGEST_TEXT = 400
+_ABOUT_THE_MOUSE = re.compile(r"[^.]*\b([Cc]lick|Point at|Drag)[^.]*\.")
 
 
 def caption(
     session: Session, text: str = "", model: str = "", settings: str = "", about: str = ""
 ) -> list[str]:
-    """The prompt, model and settings: the session's own, unless a chart shows others.
+    """The text, model and settings: the session's own, unless a chart shows others.
 
     A chart that no setting but the parts switched off affects says what it is `about` instead.
     """
     if about:
         settings = ", ".join([about, *switched_off(session.settings.off)])
     history = session.history
-    own_model = session.model.title if session.model and session.predictor else ""
-    return [
-        quoted_end(text or history.transcript().text(), 70),
-        f"{model or own_model or title_of(history.prompt.model.name)} · "
-        f"{settings or session.settings.describe()}",
-    ]
+    whole, own = history.transcript().text(), session.model if session.predictor else None
+    quoted = quoted_end(text or whole, _LONGEST_TEXT)
+    quoted += f" (the end of {len(text or whole):,} characters)" * (
+        len(text or whole) > _LONGEST_TEXT
+    )
+    if history.steps and text in ("", whole):
+        quoted += f", with the last {counted(len(history.steps), 'token')} added by steps"
+    title = own.title if own else title_of(history.prompt.model.name)
+    if model in ("", title) and (revision := history.prompt.model.revision):
+        model = f"{title}, revision {revision.rpartition(':')[2][:7]}"
+    return [quoted, f"{model or title} · {settings or session.settings.describe()}"]
+
+
+@dataclass
+class Chart:
+    """What a figure says about one widget."""
+
+    widget: Any  # It is Paintable.
+    key: Callable[[], str]
+    captions: Callable[[], list[str]]
 
 
 @dataclass
 class Figure:
-    """Paints a chart between its title and its captions, to copy or save."""
+    """One chart, or several as they lie on screen."""
 
     context: PanelContext
-    widget: Any  # It has figure_size and paint_figure.
-    captions: Callable[[], list[str]]
+    title: str
+    charts: list[Chart]
 
     def fill_menu(self, menu: QMenu) -> None:
         menu.addAction("Copy figure", self.copy)
@@ -59,65 +78,59 @@ class Figure:
 
     def _ask_where(self) -> None:
         kinds = ["PNG picture (*.png)", "SVG drawing (*.svg)"]
-        ask_to_save(self.context, self.widget, "Save figure", "figure", kinds, self.save)
+        ask_to_save(self.context, self.charts[0].widget, "Save figure", "figure", kinds, self.save)
 
     def save(self, path: Path) -> None:
-        drawing = self._svg() if path.suffix.lower() == ".svg" else self.image()
+        is_svg = path.suffix.lower() == ".svg"
+        drawing = self._slide().svg(self.charts[0].widget.logicalDpiX()) if is_svg else self.image()
 
         def write() -> None:
             with atomic_write(path) as file:
-                file.write(drawing if isinstance(drawing, bytes) else _png(drawing))
+                file.write(drawing if isinstance(drawing, bytes) else png(drawing))
 
         bench = self.context.bench
         report = partial(bench.session.notices.show, "figure", f"Saved {path.name}", "confirmation")
         bench.disk.run("figure", write, lambda _: report())
 
     def image(self) -> QImage:
-        size = self._size()
-        factor = max(2, math.ceil(_PIXELS_ACROSS / size.width()))
-        image = QImage(size * factor, QImage.Format.Format_RGB32)
-        self._paint(image, factor)
-        return image
+        return self._slide().image()
 
-    def _svg(self) -> bytes:
-        from PySide6.QtSvg import QSvgGenerator
-
-        buffer, generator, size = QBuffer(), QSvgGenerator(), self._size()
-        generator.setOutputDevice(buffer)
-        # pyqtgraph replays recorded pictures, which Qt scales by the device's resolution.
-        generator.setResolution(self.widget.logicalDpiX())
-        generator.setSize(size)
-        generator.setViewBox(QRectF(0, 0, size.width(), size.height()))
-        generator.setTitle(self.widget.accessibleName())
-        self._paint(generator, 1)
-        return bytes(buffer.data().data())
-
-    def _size(self) -> QSize:
-        theme, inner = self.context.theme, self.widget.figure_size()
-        width = max(
-            inner.width(), *(math.ceil(theme.face(12).width(line)) for line in self.captions())
+    def captions(self) -> list[str]:
+        """Each fact once, even if several charts give it."""
+        texts, *others = zip(*([*each.captions(), ""][:2] for each in self.charts), strict=True)
+        facts = dict.fromkeys(
+            fact for lines in others for line in lines for fact in line.split(" · ")
         )
-        return QSize(width + theme.px(40), inner.height() + theme.px(122))
+        if (selected := self.context.bench.session.selected) is not None:
+            facts[f"position {selected:,} selected"] = None
+        longest = [
+            each
+            for each in dict.fromkeys(texts)
+            if not any(other != each and other.startswith(each.rstrip("”")) for other in texts)
+        ]
+        return [*longest, " · ".join(filter(None, [*facts, f"smolviz {__version__}"]))]
 
-    def _paint(self, device: QPaintDevice, factor: int) -> None:
-        theme, size = self.context.theme, self._size()
-        with QPainter(device) as painter:
-            painter.scale(factor, factor)
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.fillRect(0, 0, size.width(), size.height(), theme.card)
-            title, margin = self.widget.accessibleName(), theme.px(20)
-            theme.face(17, bold=True).draw(painter, title, margin, theme.px(28), theme.ink)
-            for index, line in enumerate(self.captions()):
-                y = size.height() - theme.px(44 - 19 * index)
-                theme.face(12).draw(painter, line, margin, y, theme.muted)
-            painter.translate(margin, theme.px(54))
-            self.widget.paint_figure(painter)
-
-
-def _png(image: QImage) -> bytes:
-    buffer = QBuffer()
-    image.save(buffer, "PNG")  # type: ignore[call-overload]  # The stub asks for bytes, wrongly.
-    return bytes(buffer.data().data())
+    def _slide(self) -> Slide:
+        tiles = [
+            Tile(
+                each.widget,
+                each.widget.accessibleName(),
+                each.key(),
+                QRect(each.widget.mapToGlobal(QPoint()), each.widget.size()),
+            )
+            for each in self.charts
+        ]
+        for tile, chart in zip(
+            tiles, self.charts, strict=True
+        ):  # A scroll area may hide some of it.
+            tile.place = (
+                chart.widget.visibleRegion().boundingRect().translated(tile.place.topLeft())
+                or tile.place
+            )
+        context = self.context
+        return Slide(
+            context.theme, self.title, tiles, self.captions(), context.preferences.slide_figures
+        )
 
 
 def figure[Control: QWidget](
@@ -127,10 +140,19 @@ def figure[Control: QWidget](
     tip: str,
     captions: Callable[[], list[str]] | None = None,
     more: Callable[[QMenu, QPoint], None] | None = None,
+    key: Callable[[], str] | None = None,
 ) -> Control:
-    """Name a chart, and give it the menu that copies or saves it. `more` adds to that menu."""
+    """Name a chart, and give it the menu that copies or saves it. `more` adds to that menu.
+
+    Its `key` tells a figure's reader what the marks mean. The tip serves if there is none.
+    """
     described(widget, name, f"{tip} Right-click to enlarge, copy or save it.")
-    made = Figure(context, widget, captions or partial(caption, context.bench.session))
+
+    def said() -> str:
+        return _ABOUT_THE_MOUSE.sub("", key() if key else tip).strip()
+
+    chart = Chart(widget, said, captions or partial(caption, context.bench.session))
+    made = Figure(context, name, [chart])
     setattr(widget, "figure", made)  # noqa: B010
 
     def fill(menu: QMenu, point: QPoint) -> None:
@@ -141,6 +163,9 @@ def figure[Control: QWidget](
         if context.filling.target is not widget:
             menu.addAction("Fill the screen", partial(context.filling.start, widget))
         made.fill_menu(menu)
+        if (whole := whole_view(context, widget.window())) and len(whole.charts) > 1:
+            whole.fill_menu(menu.addMenu("The whole tab"))
+        offer_terms(menu, context.theme, widget, f"{name} {said()}")
 
     give_menu(widget, fill)
     return widget
@@ -162,3 +187,11 @@ def visible_figures(window: QWidget) -> list[Figure]:
         getattr(each, "figure", None) for each in window.findChildren(QWidget) if each.isVisible()
     )
     return [each for each in found if isinstance(each, Figure)]
+
+
+def whole_view(context: PanelContext, window: QWidget) -> Figure | None:
+    charts, tabs = (
+        [each.charts[0] for each in visible_figures(window)],
+        window.findChildren(QTabBar)[0],
+    )
+    return Figure(context, tabs.tabText(tabs.currentIndex()), charts) if charts else None

@@ -11,7 +11,7 @@ from smolviz.formatting import counted, percent
 from smolviz.session.events import Change
 from smolviz.session.view import Colouring
 from smolviz.ui.context import PanelContext
-from smolviz.ui.panels.figures import caption, figure
+from smolviz.ui.panels.figures import figure
 from smolviz.ui.panels.panel import Panel
 from smolviz.ui.panels.prompt import PromptPanel
 from smolviz.ui.panels.token_menu import offer_why
@@ -38,9 +38,9 @@ class _Legend(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            self._paint(painter)
+            self.paint(painter)
 
-    def _paint(self, painter: QPainter) -> None:
+    def paint(self, painter: QPainter) -> None:
         theme, y = self._theme, self.height() / 2
         left, step = theme.px(72), theme.px(80) / 20
         theme.face(12).draw(painter, f"{self.colouring} 0", left - theme.px(5), y, theme.muted, 1)
@@ -77,8 +77,9 @@ class TokensPanel(Panel):
             Chips(theme, self._style_for, 14 if context.presenting else 16),
             "Tokens",
             tip,
-            self._captions,
+            None,
             self._add_to_menu,
+            self._key,
         )
         self.chips.tip_for = self._tip
         self.chips.chosen.connect(self._select)
@@ -102,16 +103,16 @@ class TokensPanel(Panel):
                 "Continue from this token", partial(self.session.keep_first, position + 1)
             )
 
-    def _captions(self) -> list[str]:
-        text, about = caption(self.session)
-        plain = self._colouring == "plain"
-        return [text, about if plain else f"{about} · colour and number: {self._colouring} in bits"]
+    def _key(self) -> str:
+        number = "id" if self._colouring == "plain" else f"{self._colouring} in bits"
+        return f"Each chip is a token, over its {number}. · is a space."
 
     def redraw(self) -> None:
         session, history, view = self.session, self.session.history, self.session.view
         in_surprise = view.tab == "surprise" and view.colour == "plain"
         self._colouring = "surprisal" if in_surprise else view.colour
         self._legend.setVisible(self._colouring != "plain")
+        self.chips.paint_key = None if self._colouring == "plain" else self._legend.paint
         if self._legend.colouring != self._colouring:
             self._legend.colouring = self._colouring
             self._legend.update()

@@ -25,9 +25,9 @@ from smolviz.ui.shield import shielded
 from smolviz.ui.theme.theme import Theme
 from smolviz.ui.widgets.accessibility import announce
 from smolviz.ui.widgets.buttons import ENTER_KEYS, key_direction
+from smolviz.ui.widgets.layouts import resized
 from smolviz.ui.widgets.text import tooltip
 
-_MOST_FIGURE_ROWS = 24
 _ENLARGEMENTS = (3, 2.2, 1.6, 1.25)  # for a short text in a pane with room to spare
 _MOST_ENLARGED = 200
 
@@ -57,6 +57,7 @@ class Chips(QAbstractScrollArea):
         self.labels: list[str] = []
         self.current = -1
         self.tip_for: Callable[[int], str] = lambda position: self.labels[position]
+        self.paint_key: Callable[[QPainter], None] | None = None  # a figure's colour scale
         self._theme = theme
         self._style_for = style_for
         self._usual_size = size
@@ -288,16 +289,23 @@ class Chips(QAbstractScrollArea):
                 painter, [at for at in self.in_view() if region.intersects(self._area_of(at))]
             )
 
-    def figure_size(self) -> QSize:
-        return QSize(self.width(), min(self.row_count, _MOST_FIGURE_ROWS) * self._row_height)
+    def figure_size(self, width: int) -> QSize:
+        scrolled = self.verticalScrollBar().value()
+        with resized(self, QSize(width, self._usual_row)):
+            height = self.row_count * self._row_height
+        self.verticalScrollBar().setValue(scrolled)
+        return QSize(width, height + self._theme.px(22) * bool(self.paint_key))
 
-    def paint_figure(self, painter: QPainter) -> None:
-        """All the rows, or as many as a slide can take from those in view."""
-        bar, height = self.verticalScrollBar(), self.figure_size().height()
-        top = max(0, min(bar.value(), self.row_count * self._row_height - height))
-        top -= top % self._row_height
-        painter.translate(0, bar.value() - top)
-        self._paint(painter, self._between(top, height))
+    def paint_figure(self, painter: QPainter, size: QSize) -> None:
+        bar, scrolled = self.verticalScrollBar(), self.verticalScrollBar().value()
+        if self.paint_key:
+            self.paint_key(painter)
+            painter.translate(0, self._theme.px(22))
+            size -= QSize(0, self._theme.px(22))
+        with resized(self, size):
+            bar.setValue(0)
+            self._paint(painter, range(len(self.tokens)))
+        bar.setValue(scrolled)
 
     def _caption(self, position: int, style: ChipStyle) -> str:
         token = self.tokens[position]

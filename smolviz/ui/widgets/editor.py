@@ -87,7 +87,9 @@ class Editor(QPlainTextEdit):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
             keys = QKeySequence.StandardKey
-            if event.matches(keys.Undo) or event.matches(keys.Redo):
+            if not self.isUndoRedoEnabled() and (
+                event.matches(keys.Undo) or event.matches(keys.Redo)
+            ):
                 return False
             if event.key() in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
                 return False  # A clicker sends these.

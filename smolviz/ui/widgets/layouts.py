@@ -1,8 +1,9 @@
 """Rows, columns and frames, measured at the theme's zoom."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QBoxLayout, QFrame, QLayout, QScrollArea, QWidget
 
@@ -65,3 +66,16 @@ def scrolling(content: QWidget, on_card: bool = True) -> QScrollArea:
 
 def card(theme: Theme, *parts: Part) -> QFrame:
     return framed(column(theme, *parts, gap=4, margins=(12, 8, 12, 8)), "card")
+
+
+@contextmanager
+def resized(widget: QWidget, size: QSize) -> Iterator[None]:
+    """For a figure. Nothing is painted on screen meanwhile."""
+    usual, least = widget.size(), widget.minimumSize()
+    widget.setMinimumSize(0, 0)
+    widget.resize(size)
+    try:
+        yield
+    finally:
+        widget.resize(usual)
+        widget.setMinimumSize(least)

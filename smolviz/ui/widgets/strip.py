@@ -73,17 +73,18 @@ class Strip(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), self._theme.card)
-            self.paint_figure(painter)
+            self.paint_figure(painter, self.size())
 
-    def figure_size(self) -> QSize:
-        return self.size()
+    def figure_size(self, width: int) -> QSize:
+        return QSize(width, self.height())
 
-    def paint_figure(self, painter: QPainter) -> None:
+    def paint_figure(self, painter: QPainter, size: QSize) -> None:
         theme, face = self._theme, self._theme.face(12)
         side, margin = theme.px(14), theme.px(0 if len(self.bands) > 1 else 4)
-        whole = QRectF(self.rect()).adjusted(side, margin, -side, -margin)
+        size = size.boundedTo(QSize(size.width(), 3 * self.height()))
+        whole = QRectF(0, 0, size.width(), size.height()).adjusted(side, margin, -side, -margin)
         face.draw(painter, "0", 0, whole.center().y(), theme.muted)
-        face.draw(painter, "1", self.width(), whole.center().y(), theme.muted, 1)
+        face.draw(painter, "1", size.width(), whole.center().y(), theme.muted, 1)
         bands = self.bands or [Band([])]
         height = (whole.height() + 2) / len(bands)
         for index, band in enumerate(bands):
@@ -97,7 +98,7 @@ class Strip(QWidget):
         if self.roll is not None:
             x = whole.left() + self.roll * whole.width()
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.fillRect(QRectF(x - theme.px(1), 0, theme.px(2), self.height()), theme.ink)
+            painter.fillRect(QRectF(x - theme.px(1), 0, theme.px(2), size.height()), theme.ink)
 
     def _fill(self, painter: QPainter, area: QRectF, stretch: Stretch, colour: QColor) -> None:
         left = area.left() + stretch.start * area.width()

@@ -1,6 +1,5 @@
 """Qt's table view over rows that a panel describes and paints, only while they are in view."""
 
-import itertools
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
@@ -230,16 +229,41 @@ class TableView(QTableView):
                 self._theme.draw_placeholder(painter, area, self.placeholder)
         super().paintEvent(event)
 
-    def figure_size(self) -> QSize:
-        return self.viewport().size()
+    def figure_size(self, width: int) -> QSize:
+        header, rows = (
+            self.horizontalHeader(),
+            self._model.rowCount() * self.verticalHeader().defaultSectionSize(),
+        )
+        return QSize(
+            max(width, self.viewport().width()), rows + header.height() * header.isVisible()
+        )
 
-    def paint_figure(self, painter: QPainter) -> None:
-        """The rows that are wholly in view, or the one that fills it."""
-        model, view = self._model, self.viewport().rect()
-        for row, column in itertools.product(range(model.rowCount()), range(model.columnCount())):
-            rect, item = self.visualRect(index := model.index(row, column)), model.item_at(index)
-            in_view = view.contains(rect) or (
-                rect.height() > view.height() and view.intersects(rect)
+    def paint_figure(self, painter: QPainter, size: QSize) -> None:
+        """Every row, under the headings. The columns keep their proportions."""
+        model, theme, header, least = (
+            self._model,
+            self._theme,
+            self.horizontalHeader(),
+            self.figure_size(0),
+        )
+        enlarged = min(size.width() / least.width(), size.height() / max(1, least.height()), 1.8)
+        painter.scale(enlarged, enlarged)
+        stretch, height = (
+            size.width() / enlarged / max(1, header.length()),
+            self.verticalHeader().defaultSectionSize(),
+        )
+        top = header.height() * header.isVisible()
+        for column, heading in enumerate(model.headings):
+            left, width = (
+                header.sectionPosition(column) * stretch,
+                header.sectionSize(column) * stretch,
             )
-            if item is not None and in_view:
-                model.rows.paint_cell(painter, QRectF(rect), item, column)
+            x = left + (width - theme.px(4) if heading.right else theme.px(4))
+            theme.face(12).draw(
+                painter, heading.text, x, top / 2, theme.muted, heading.right, width
+            )
+            for row in range(model.rowCount()):
+                if (item := model.item_at(model.index(row, column))) is not None:
+                    model.rows.paint_cell(
+                        painter, QRectF(left, top + row * height, width, height), item, column
+                    )

@@ -7,13 +7,15 @@ from typing import NamedTuple, get_args
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
+from smolviz.session.features.lessons.course import CHAPTERS
 from smolviz.session.preferences import ThemeName
-from smolviz.session.saving.lesson_file import BUILT_IN
 from smolviz.session.view import Colouring
 from smolviz.ui.context import PanelContext
 from smolviz.ui.dialogs.about import About
 from smolviz.ui.dialogs.force import ForceDialog
+from smolviz.ui.dialogs.glossary import Glossary
 from smolviz.ui.dialogs.models import ModelPicker
+from smolviz.ui.lessons.contents import Contents
 from smolviz.ui.tabs import all_tabs
 from smolviz.ui.window.display import Display
 from smolviz.ui.window.file_commands import FileCommands
@@ -97,11 +99,31 @@ class Commands:
                 ("Ctrl+E",),
             ),
             "&Figures",
+            None,
+            Command(
+                "write_lesson",
+                "W&rite or edit a lesson…",
+                "Add, change and reorder a lesson's pages.",
+                files.write_lesson,
+            ),
             Command(
                 "add_page",
                 "Add this view to a &lesson…",
                 "Append the current state as a page of a lesson file.",
                 files.add_page,
+            ),
+            Command(
+                "hand_in",
+                "&Hand in…",
+                "Save your answers, or a report of them.",
+                files.hand_in,
+                enabled=lambda: self._bench.lessons.lesson,
+            ),
+            Command(
+                "collect",
+                "&Collect answers…",
+                "Make one table of the answers in students' files.",
+                files.collect_answers,
             ),
             None,
             Command(
@@ -174,7 +196,7 @@ class Commands:
         def has_steps() -> object:
             return session.history.steps and not in_train()
 
-        step_keys = "Right", "PgDown", "Ctrl+Return", "Ctrl+Enter"
+        step_keys = "Right", "Ctrl+Return", "Ctrl+Enter"
         return [
             Command(
                 "step",
@@ -197,7 +219,7 @@ class Commands:
                 "&Back",
                 "Go back one token.",
                 lambda: self._bench.looks.move(-1) if in_train() else walk.back(),
-                ("Left", "PgUp"),
+                ("Left",),
                 lambda: has_steps() or player.waiting or walk.number > 1 or in_train(),
             ),
             Command(
@@ -358,9 +380,16 @@ class Commands:
             Command(
                 "lesson",
                 "Start the &lesson",
-                "A guided tour. Your own work is kept.",
-                partial(self._bench.documents.open_lesson, BUILT_IN),
+                "A five-minute tour, and then a course. Your own work is kept.",
+                partial(self._bench.documents.open_lesson, CHAPTERS[0]),
                 ("F1",),
+            ),
+            Command(
+                "contents",
+                "&Contents…",
+                "Go to any page, or get a lesson's models for offline use.",
+                lambda: Contents(self._context, self._window).open(),
+                ("Ctrl+F1",),
             ),
             Command(
                 "next_page",
@@ -378,9 +407,34 @@ class Commands:
                 ("Alt+Left",),
                 lambda: lessons.lesson and lessons.index,
             ),
+            Command(
+                "click_on",
+                "Clicker &forward",
+                "Step. In a lesson, also reveal answers and turn pages.",
+                partial(self._click, lessons.click_on, "step"),
+                ("PgDown",),
+            ),
+            Command(
+                "click_back",
+                "Clicker &back",
+                "Go back a step, or a page.",
+                partial(self._click, lessons.click_back, "back"),
+                ("PgUp",),
+            ),
             None,
+            Command(
+                "glossary",
+                "&Glossary…",
+                "What each term means.",
+                lambda: Glossary(self._context.theme, self._window).open(),
+                ("Shift+F1",),
+            ),
             Command("about", "&About smolviz", "The version and the licences.", self._show_about),
         ]
+
+    def _click(self, is_a_step: Callable[[], bool], command: str) -> None:
+        if self._bench.author.draft or is_a_step():
+            self._context.actions[command].trigger()
 
     def _toggle_animation(self) -> None:
         self._bench.preferences.animate ^= True

@@ -3,13 +3,23 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
+from smolviz.analysis.table import Table
+from smolviz.session.saving.lesson.answers import marks_table
 from smolviz.ui.context import PanelContext
 from smolviz.ui.dialogs.earlier_work import EarlierWorkDialog
 from smolviz.ui.dialogs.export import ExportDialog
-from smolviz.ui.dialogs.files import ask_to_open, ask_to_save
-from smolviz.ui.panels.figures import visible_figures
+from smolviz.ui.dialogs.files import (
+    Then,
+    ask_to_export,
+    ask_to_open,
+    ask_to_open_several,
+    ask_to_save,
+)
+from smolviz.ui.lessons.editor import KINDS
+from smolviz.ui.lessons.hand_in import HandIn
+from smolviz.ui.panels.figures import visible_figures, whole_view
 
 
 class FileCommands:
@@ -40,10 +50,14 @@ class FileCommands:
 
     def save_as(self) -> None:
         documents = self._bench.documents
-        stem = documents.path.stem if documents.path else "session"
         save = partial(documents.save, replace=True)
         ask_to_save(
-            self._context, self._window, "Save", stem, ["smolviz session (*.smolviz)"], save
+            self._context,
+            self._window,
+            "Save",
+            documents.stem,
+            ["smolviz session (*.smolviz)"],
+            save,
         )
 
     def list_earlier(self) -> None:
@@ -53,15 +67,35 @@ class FileCommands:
         ExportDialog(self._context, self._window).open()
 
     def add_page(self) -> None:
-        title, append = "Add a page to a lesson, new or old", self._bench.lessons.append_current
-        ask_to_save(
-            self._context,
-            self._window,
-            title,
-            "lesson",
-            ["smolviz lesson (*.toml)"],
-            append,
-            appending=True,
+        self._ask_for_lesson(
+            "Add a page to a lesson, new or old", self._bench.author.append_current
+        )
+
+    def write_lesson(self) -> None:
+        self._ask_for_lesson("Name a new lesson, or choose one to edit", self._bench.author.open)
+
+    def _ask_for_lesson(self, title: str, then: Then) -> None:
+        dialog = ask_to_save(
+            self._context, self._window, title, "lesson", KINDS, then, appending=True
+        )
+        dialog.setLabelText(QFileDialog.DialogLabel.Accept, "Choose")
+
+    def hand_in(self) -> None:
+        HandIn(self._context, self._window, self.save_as).open()
+
+    def collect_answers(self) -> None:
+        context, notices = self._context, self._bench.session.notices
+        notes: list[str] = []
+
+        def export(table: Table) -> None:
+            notices.show("answers", " ".join(notes[:3]), "caveat")
+            ask_to_export(context, self._window, "answers", table)
+
+        def read(paths: list[Path]) -> None:
+            self._bench.disk.run("answers", partial(marks_table, paths, notes.append), export)
+
+        ask_to_open_several(
+            context, self._window, "Choose the students' files", ["Sessions (*.smolviz)"], read
         )
 
     def _list_recent(self, menu: QMenu) -> None:
@@ -69,5 +103,13 @@ class FileCommands:
             menu.addAction(name.replace("&", "&&"), partial(self._bench.documents.open, Path(name)))
 
     def _list_figures(self, menu: QMenu) -> None:
-        for figure in visible_figures(self._window):
-            figure.fill_menu(menu.addMenu(figure.widget.accessibleName()))
+        preferences, figures = self._context.preferences, visible_figures(self._window)
+        if len(figures) > 1 and (whole := whole_view(self._context, self._window)):
+            whole.fill_menu(menu.addMenu("The whole tab"))
+        for figure in figures:
+            figure.fill_menu(menu.addMenu(figure.title))
+        menu.addSeparator()
+        shape = menu.addAction("Shape them for a 16:9 slide")
+        shape.setCheckable(True)
+        shape.setChecked(preferences.slide_figures)
+        shape.toggled.connect(partial(setattr, preferences, "slide_figures"))

@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 
 from smolviz.session.events import Change
 from smolviz.ui.context import PanelContext
+from smolviz.ui.lessons.side import SidePanel
 from smolviz.ui.panels.banners import Banners
-from smolviz.ui.panels.lesson import LessonPanel
 from smolviz.ui.panels.pages import Pages
 from smolviz.ui.panels.panel import Panel
 from smolviz.ui.panels.panes import Panes
@@ -19,7 +19,7 @@ from smolviz.ui.window.toolbar import Toolbar
 class Frame(Panel):
     """All that is in the window. The tab on view has whatever room is left."""
 
-    follows = Change.VIEW | Change.LESSON
+    follows = Change.VIEW | Change.LESSON | Change.DRAFT
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
@@ -28,7 +28,7 @@ class Frame(Panel):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._tabs = all_tabs()
         toolbar, self._status = Toolbar(context, self._tabs), StatusPanel(context)
-        self._pages, self._lesson = Pages(context), LessonPanel(context)
+        self._pages, self._lesson = Pages(context), SidePanel(context, self)
         self._panes = Panes(context, "lesson", (self._pages, 1), self._lesson)
         self._body = column(theme, Banners(context), (self._panes, 1), gap=0)
         parts = toolbar, TabBar(context, self._tabs), (self._body, 1), self._status
@@ -45,5 +45,5 @@ class Frame(Panel):
         has_status = not (filled or self.context.presenting)
         self._status.setVisible(has_status)
         self._body.setContentsMargins(margin, margin, margin, 0 if has_status else margin)
-        self._panes.want(self._lesson, self.bench.lessons.lesson is not None)
+        self._panes.want(self._lesson, bool(self.bench.lessons.lesson or self.bench.author.draft))
         self._pages.turn_to(self._tabs[self.session.view.tab])

@@ -5,18 +5,20 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtGui import (
     QCloseEvent,
+    QContextMenuEvent,
     QDragEnterEvent,
     QDropEvent,
     QGuiApplication,
     QIcon,
     QKeyEvent,
 )
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtWidgets import QLabel, QMainWindow, QMenu
 
 from smolviz.paths import RESOURCES
 from smolviz.session.events import Callback, Change
 from smolviz.session.workbench import Workbench
 from smolviz.ui.context import Filling, PanelContext, Redraws
+from smolviz.ui.dialogs.glossary import offer_terms
 from smolviz.ui.dialogs.question import Question
 from smolviz.ui.shield import shielded
 from smolviz.ui.widgets.accessibility import serve_screen_readers
@@ -107,6 +109,16 @@ class Window(QMainWindow):
         elif event.key() == Qt.Key.Key_Escape and (control := self.focusWidget()):
             control.clearFocus()
             self.bench.session.select(None)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        """Any label or control explains the terms in it."""
+        if child := self.childAt(event.pos()):
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            said = child.text() if isinstance(child, QLabel) else child.accessibleName()
+            offer_terms(menu, self.context.theme, self, said)
+            menu.addAction(self._menus.actions["glossary"])
+            menu.popup(event.globalPos())
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

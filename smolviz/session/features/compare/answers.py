@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from smolviz.analysis.compare.answers import Answer, answer
+from smolviz.analysis.compare.answers import Answer, answer, spaced
 from smolviz.errors import SmolvizError
 from smolviz.model.engines.engine import Context
 from smolviz.model.text.conversation import Conversation
@@ -26,12 +26,6 @@ def _lines(text: str) -> tuple[str, ...]:
             line.replace("↵", "\n").replace("·", " ") for line in text.split("\n") if line.strip()
         )
     )
-
-
-def _spaced(text: str, before: str) -> str:
-    """People type a word without the space that parts it from the one before."""
-    is_after_word = before[-1:].isascii() and bool(before[-1:].strip())
-    return f" {text}" if text[0].isalnum() and is_after_word else text
 
 
 def _grid(
@@ -57,7 +51,7 @@ def _grid(
                 )
             before, row = model.tokenizer.text(tokens[-4:]), []
             for each in answers:
-                for item in answer(model, text, tokens, _spaced(each, before)):
+                for item in answer(model, text, tokens, spaced(each, before)):
                     row += [item] if isinstance(item, Answer) else []
                     yield None
             yield (grid := [*grid, row])

@@ -1,5 +1,6 @@
 """Choosing a text, starting and pausing, and taking a trained model elsewhere."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -71,6 +72,37 @@ class Train:
         now = self.current or Training("", "")
         job = partial(_built_in, name, recipe or now.recipe, steps or STEPS.default)
         self._disk.run(_SUBJECT, job, partial(self._show, start=start))
+
+    def take_up(self, name: str, text: str, recipe: Recipe, steps: int, *, start: bool) -> None:
+        """A lesson's. One that is kept is not trained again."""
+        self._is_opened = True
+
+        def find() -> Training:
+            wanted = (
+                Training(name, text, "", recipe, steps) if text else _built_in(name, recipe, steps)
+            )
+            for number, title in store.titles().items():
+                with suppress(SmolvizError):
+                    kept = (
+                        store.load(number)
+                        if title.startswith(name) and recipe.describe() in title
+                        else None
+                    )
+                    if kept and (kept.text, kept.recipe, kept.steps) == (
+                        wanted.text,
+                        recipe,
+                        steps,
+                    ):
+                        return kept
+            return wanted
+
+        def show(training: Training) -> None:
+            page = self._session.view.train_page
+            self._show(training, start and training.step < steps)
+            self._session.change_view(train_page=page)
+
+        self._stop_all()
+        self._disk.run(_SUBJECT, find, show)
 
     def paste(self, text: str) -> None:
         with self._session.notices.attempt(_SUBJECT):

@@ -27,11 +27,11 @@ from smolviz.sampling.settings import Settings
 from smolviz.session.history.edit_history import MOST_STEPS, EditHistory
 from smolviz.session.history.experiment import Experiment
 from smolviz.session.history.tree import PromptNode, Step, Tree, TreeNode, newest_end
-from smolviz.session.history.workspace import Workspace
+from smolviz.session.history.workspace import Response, Workspace
 from smolviz.session.saving.contents import Contents
 from smolviz.session.saving.format import schema, version_1
 from smolviz.session.saving.format.spelling import spells
-from smolviz.session.saving.lesson_file import parse_lesson
+from smolviz.session.saving.lesson.file import parse_lesson
 from smolviz.session.view import View
 from smolviz.text import decode
 
@@ -223,6 +223,7 @@ class _Reader:
         for part in parts:
             if part.page is not None:
                 contents.turn_to(part.page)
+                contents.student = part.student
         if parts[-1].version == 1:  # Its autosaves hold every draft, even those edited away.
             history = contents.workspace.history
             kept = (
@@ -248,6 +249,8 @@ class _Reader:
             with self._piece("sweeps"):
                 workspace.sweeps = tuple(map(_sweep, saved.sweeps))
             workspace.pins, workspace.needs_setup = saved.pins, saved.needs_setup
+            if saved.response:
+                workspace.response = Response(*msgspec.structs.astuple(saved.response))
             if saved.selected in range(len(workspace.history.context)):
                 workspace.selected = saved.selected
         return workspace

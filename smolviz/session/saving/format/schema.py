@@ -130,6 +130,14 @@ class Sweep(_Record):
     other: tuple[Count, ...] = ()
 
 
+class Response(_Record):
+    """To the question on a lesson's page."""
+
+    given: str = ""
+    first: str | None = None
+    from_model: str = ""
+
+
 class Workspace(_Record):
     """Where the user stands in a tree, and with which settings."""
 
@@ -141,6 +149,7 @@ class Workspace(_Record):
     page: Count = 0
     needs_setup: bool = False
     sweeps: list[Sweep] = []
+    response: Response | None = None
 
 
 class Summary(_Record):
@@ -168,6 +177,7 @@ class Session(_Record):
     version: int
     lesson: str = ""  # the text of its file
     page: Count | None = None
+    student: str = ""
     workspaces: list[Workspace] = []
     models: list[Model] = []
     prompts: list[Prompt] = []

@@ -15,6 +15,7 @@ from smolviz.sampling.records import Pick
 from smolviz.sampling.settings import Settings
 from smolviz.session.history.experiment import Experiment
 from smolviz.session.history.tree import PromptNode, Step
+from smolviz.session.history.workspace import Response
 from smolviz.session.saving.contents import PageSnapshot, RunState, Snapshot
 from smolviz.session.saving.format import schema
 from smolviz.session.view import View
@@ -60,6 +61,7 @@ class Writer:
 
     def state(self) -> Writer:
         self._session.page = self._snapshot.page if self._snapshot.lesson else None
+        self._session.student = self._snapshot.student
         self._session.workspaces = [
             schema.Workspace(
                 current=page.current.serial,
@@ -70,6 +72,9 @@ class Writer:
                 page=number,
                 needs_setup=page.state.needs_setup,
                 sweeps=list(map(_sweep, page.sweeps)),
+                response=None
+                if page.state.response == Response()
+                else schema.Response(*page.state.response),
             )
             for number, page in self._snapshot.pages.items()
         ]

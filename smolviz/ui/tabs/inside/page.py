@@ -40,6 +40,7 @@ class StagePanel(Panel):
             self.figure_name,
             self.tip,
             self.captions,
+            key=lambda: (*self._words()[1:], self.tip)[0],
         )
         self.canvas.setMinimumSize(theme.px(200), theme.px(130))
         top = row(theme, (self._heading, 1), *self.controls(), gap=4)

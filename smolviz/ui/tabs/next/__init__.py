@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QSizePolicy
 from smolviz.session.events import Change
 from smolviz.ui.context import PanelContext
 from smolviz.ui.panels.history import HistoryPanel
+from smolviz.ui.panels.history.text_so_far import TextSoFarPanel
 from smolviz.ui.panels.last_pick import LastPickPanel
 from smolviz.ui.panels.pages import Pages
 from smolviz.ui.panels.panel import Panel, TabPanel
@@ -51,20 +52,27 @@ class NextTokenTab(TabPanel):
     title = "Next token"
     tip = "The chances for the coming token, and the last pick."
     has_prompt = True
-    follows = Change.LESSON
+    follows = Change.LESSON | Change.DRAFT | Change.TEXT
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
         tokens = TokensPanel(context, with_prompt=True)
         lower = Panes(context, "next lower", sampling_pane(context), (_Charts(context), 1))
-        main = Panes(context, "next main", tokens, (lower, 1), vertical=True)
+        self._text = framed(
+            column(self.theme, TextSoFarPanel(context), margins=(1, 4, 1, 1)), "card"
+        )
+        self._top = Panes(context, "next text", (tokens, 5), (self._text, 3))
+        main = Panes(context, "next main", self._top, (lower, 1), vertical=True)
         self._history = HistoryPanel(context)
         self._panes = Panes(context, "next", (main, 1), self._history)
         self.setLayout(column(self.theme, self._panes))
 
     def redraw(self) -> None:
-        is_wanted = not (self.bench.lessons.lesson or self.context.presenting)
-        self._panes.want(self._history, is_wanted)
+        page = self.bench.lessons.page
+        self._panes.want(
+            self._history, not (page or self.bench.author.draft or self.context.presenting)
+        )
+        self._top.want(self._text, bool(page and (page.clicks or self.session.history.steps)))
 
 
 TAB = NextTokenTab

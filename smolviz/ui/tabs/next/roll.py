@@ -25,7 +25,14 @@ class RollPanel(Panel):
             "Every token owns a stretch between 0 and 1, as wide as its chance. "
             "A random number, the roll, lands in one stretch, and that token is the pick."
         )
-        self.strip = figure(context, Strip(theme), "The roll", tip, self._captions)
+        self.strip = figure(
+            context,
+            Strip(theme),
+            "The roll",
+            tip,
+            self._captions,
+            key=lambda: f"{self.title.accessibleName()}. {self.note.accessibleName()}",
+        )
         self.title = Caption(theme, size=13, bold=True)
         self.note = Caption(theme, size=12)
         self.setLayout(
@@ -38,7 +45,7 @@ class RollPanel(Panel):
             return caption(session)
         before = session.vocabulary.text(session.history.context[: session.focus])
         text, about = caption(session, text=before, settings=step.pick.settings.describe())
-        return [f"{text} · {self.title.text} · {self.note.text}", about]
+        return [text, about]
 
     def _stretches(self, distribution: Distribution | None) -> list[Stretch]:
         return stretches(distribution, self.session.vocabulary) if distribution else []

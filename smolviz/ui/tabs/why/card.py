@@ -44,7 +44,9 @@ class Card(Panel):
         )
         self.title.say(self.name)
         canvas = Canvas(theme, self._draw_all, self.roomy)
-        self.canvas = figure(context, canvas, self.name, self.tip, self.captions, self._offer_table)
+        self.canvas = figure(
+            context, canvas, self.name, self.tip, self.captions, self._offer_table, self.key
+        )
         self.canvas.setMinimumSize(theme.px(200), theme.px(90))
         top = row(theme, (self.title, 1), *self.controls(), gap=2)
         self.setLayout(column(theme, top, self.about, *self.body(), gap=2, margins=(12, 6, 12, 6)))
@@ -79,8 +81,10 @@ class Card(Panel):
 
     def captions(self) -> list[str]:
         text = self.session.vocabulary.text(self.why.context)
-        text, about = caption(self.session, text, about="the model's own chances")
-        return [f"{text} · {self.describe(self.found)[-1]}" if self.found else text, about]
+        return caption(self.session, text, about="the model's own chances")
+
+    def key(self) -> str:
+        return self.describe(self.found)[0] if self.found else self.tip
 
     def redraw(self) -> None:
         if found := self.found:

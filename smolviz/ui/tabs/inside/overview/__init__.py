@@ -43,6 +43,10 @@ class OverviewPanel(Panel):
             "The whole model",
             tip,
             more=self._offer_why,
+            key=lambda: (
+                "A line is one token's hidden state. A strip is a vector: green above 0, purple "
+                "below. Red is the pick."
+            ),
         )
         self.canvas.setMinimumSize(self.theme.px(640), self.theme.px(150))
         self.marker = Marker(self.canvas, self.theme)

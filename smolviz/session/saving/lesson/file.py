@@ -7,29 +7,53 @@ import tomllib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct, field
 
 from smolviz.analysis.transcript import ModelRecord
 from smolviz.errors import SmolvizError
-from smolviz.files import atomic_write, check_version, read_bytes
+from smolviz.files import check_version, read_bytes
 from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.model.text.conversation import Conversation, Message
-from smolviz.paths import RESOURCES
 from smolviz.sampling.prediction import TokenId
 from smolviz.sampling.settings import Settings
 from smolviz.session.history.tree import PromptNode
+from smolviz.session.saving.lesson.question import Question, Short, Words
 from smolviz.session.view import View
-from smolviz.text import MOST_CHARACTERS, decode, whole_characters
+from smolviz.text import MOST_CHARACTERS, decode
+from smolviz.training.options import LAYERS, LEARNING_RATE, STEPS, TRAINING_SEED, Recipe
+from smolviz.training.texts import BUILT_IN, check_text
 
 FORMAT = "smolviz-lesson"
-VERSION = 1
-BUILT_IN = RESOURCES / "lessons" / "next-token.toml"
-_MOST_BYTES = 5_000_000
+VERSION = 2
+MOST_BYTES = 5_000_000
+_USUAL_CLICKS = 3
 
-Words = Annotated[str, Meta(max_length=10_000)]
+Start = Literal["runs", "walk", "words", "removal", "swap"]  # buttons that a page presses
+_MARKS = re.compile(r"[\\*_`]|^(?=[-+] |#|~~~)|(?<=^\d)(?=[.)] )", re.MULTILINE)
+
+
+class PageTraining(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """What a page has in the Train tab."""
+
+    name: Short
+    text: str = ""  # unless the name is a built-in text's
+    recipe: Recipe = field(default_factory=Recipe)
+    steps: Annotated[int, Meta(ge=1, le=20_000)] = STEPS.default
+    started: bool = True
+
+    def __post_init__(self) -> None:
+        if not (self.text or self.name in BUILT_IN):
+            raise ValueError(f"With no text, a training's name is one of: {', '.join(BUILT_IN)}")
+        try:
+            for option in (LAYERS, LEARNING_RATE, TRAINING_SEED):
+                option.parse(getattr(self.recipe, option.key))
+            if self.text:
+                check_text(self.text)
+        except SmolvizError as error:
+            raise ValueError(str(error)) from error
 
 
 class Page(Struct, frozen=True, forbid_unknown_fields=True):
@@ -49,6 +73,15 @@ class Page(Struct, frozen=True, forbid_unknown_fields=True):
     view: View = field(default_factory=View)
     messages: tuple[Message, ...] = ()  # before the prompt
     prefill: Words = ""
+    question: Question | None = None
+    point: Short = ""  # the name of a control
+    clicks: Annotated[int, Meta(ge=0, le=1000)] | None = None
+    start: tuple[Start, ...] = ()
+    training: PageTraining | None = None
+
+    @property
+    def clicker_steps(self) -> int:
+        return _USUAL_CLICKS * (self.view.tab == "next") if self.clicks is None else self.clicks
 
     def opening(self) -> PromptNode:
         around = Conversation(self.messages, self.prefill)
@@ -77,12 +110,18 @@ class Lesson:
 
 
 def read_lesson(path: Path) -> Lesson:
-    text, _, caveat = decode(_read(path), path.name)
+    text, _, caveat = decode(read_source(path), path.name)
     return dataclasses.replace(parse_lesson(text, path.name), caveat=caveat)
 
 
-def _read(path: Path) -> bytes:
-    return read_bytes(path, _MOST_BYTES, f"a lesson can have at most {_MOST_BYTES:,}")
+def read_source(path: Path) -> bytes:
+    return read_bytes(path, MOST_BYTES, f"a lesson can have at most {MOST_BYTES:,}")
+
+
+def _from_plain(page: Page) -> Page:
+    """Version 1 had no Markdown, so its marks mean themselves."""
+    text, task = (_MARKS.sub(r"\\\g<0>", each) for each in (page.text, page.task))
+    return msgspec.structs.replace(page, text=text, task=task)
 
 
 def parse_lesson(text: str, name: str) -> Lesson:
@@ -90,7 +129,9 @@ def parse_lesson(text: str, name: str) -> Lesson:
         content = tomllib.loads(text)
         check_version(name, content.get("format"), FORMAT, content.get("version"), VERSION)
         file = msgspec.convert(content, _File)
-        return Lesson(file.title, file.page, text)
+        return Lesson(
+            file.title, list(map(_from_plain, file.page)) if file.version == 1 else file.page, text
+        )
     except msgspec.ValidationError as error:
         # People count pages from 1.
         problem = re.sub(
@@ -101,27 +142,3 @@ def parse_lesson(text: str, name: str) -> Lesson:
         raise SmolvizError(f"There is a mistake in {name}: {problem}") from error
     except (ValueError, RecursionError) as error:
         raise SmolvizError(f"There is a mistake in {name}: {error}") from error
-
-
-def append_page(path: Path, page: Page) -> int:
-    """Add a page after the file's own bytes, which stay as they are. Returns its number."""
-    import tomli_w
-
-    start = {"format": FORMAT, "version": VERSION, "title": whole_characters(path.stem)[:200]}
-    before = _read(path) if path.exists() else tomli_w.dumps(start).encode()
-    old, encoding, _ = decode(before, path.name)
-    content = {key: value for key, value in msgspec.to_builtins(page).items() if value is not None}
-    # Written as a table, which then becomes one more element of the list of pages.
-    added = tomli_w.dumps({"page": content}).replace("[page]", "[[page]]", 1)
-    added = "\n" * (1 if old.endswith("\n") else 2) + added
-    if not encoding.startswith("utf"):  # Escapes mean the same in every code page.
-        added = re.sub(r"[^\0-\x7f]", lambda found: f"\\U{ord(found[0]):08X}", added)
-    if "\r\n".encode(encoding) in before:
-        added = added.replace("\n", "\r\n")
-    lesson = parse_lesson(old + added, path.name)
-    after = before + added.encode(encoding)
-    if len(after) > _MOST_BYTES:
-        raise SmolvizError(f"{path.name} is full: a lesson can have at most {_MOST_BYTES:,} bytes.")
-    with atomic_write(path) as file:
-        file.write(after)
-    return len(lesson.pages)

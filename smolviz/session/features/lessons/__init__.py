@@ -1,0 +1,1 @@
+"""Following, answering and writing lessons. Start at `runner.py`."""
