@@ -125,7 +125,8 @@ def faults(window):
             seen.append((where, (text.ink & shown).translated(corner).adjusted(1, 1, -1, -1)))
         found += _size_faults(widget, zoom)
     for (first, ink), (second, other) in itertools.combinations(seen, 2):
-        if ink.isValid() and other.isValid() and ink.intersects(other):
+        is_one_label = first.endswith(" in ") and second.endswith(" in ")  # Qt sets its words.
+        if not is_one_label and ink.isValid() and other.isValid() and ink.intersects(other):
             found.append(f"{first} overlaps {second}")
     return found
 

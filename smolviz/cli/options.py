@@ -1,6 +1,7 @@
 """The options that subcommands share, and how they become a call to the API."""
 
 import logging
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
@@ -90,6 +91,10 @@ def prepare(
     keywords = dict(vars(arguments))
     given = Given(*(keywords[key] for key in Given._fields))
     text, chat, around = given.read(api.log.warning, read_file)
+    if given.prompt and os.path.isfile(given.prompt):  # noqa: PTH113  # It never raises.
+        api.log.warning(
+            f"The prompt is the words “{given.prompt}”. For that file's text, use --prompt-file."
+        )
     parse_off(arguments.off)
     bias_from(keywords.get("logit_bias"))
     check_destination(arguments.csv or None, Path(given.file) if given.file else None)

@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> None:
         lines = [("answer", "chance", "token by token", "model")]
         for row in table:
             parts = zip(row["pieces"].split(), row["token_probabilities"].split(), strict=True)
-            each = " × ".join(f"{label} {percent(float(chance))}" for label, chance in parts)
+            each = " × ".join(f"{label} ({percent(float(chance))})" for label, chance in parts)
             lines.append(
                 (
                     label_of(row["answer"].encode()),

@@ -126,7 +126,10 @@ def _cause(error: BaseException) -> str:
         advice = " Try again later." * (status == 429 or status >= 500)
         return f"huggingface.co answered {status} ({reason}).{advice}"
     if isinstance(error, errors.OfflineModeIsEnabled):
-        return "HF_HUB_OFFLINE is set. Unset it, or use the built-in toy model."
+        return (
+            "it is not on this computer, and HF_HUB_OFFLINE is set. Unset it, or use the "
+            "built-in toy model."
+        )
     detail = str(error).partition("\n")[0][:120].rstrip(".") or type(error).__name__
     return f"the connection failed ({detail}). Check the network, or use the built-in toy model."
 

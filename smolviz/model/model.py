@@ -36,6 +36,11 @@ class Model:
         self._quantisation = config["quantisation"] if assembly.weights.is_gguf else ""
         if self._quantisation.lower() not in self.title.lower():
             self.title += f" ({self._quantisation})"
+        self.base = (
+            assembly.weights.name
+            if assembly.adapter and assembly.adapter is not assembly.weights
+            else ""
+        )  # of an adapter
         self.tokenizer = tokenizer
         self.engine = engine
         tokenizer.size = engine.vocabulary_size  # Some models score more ids than have a text.

@@ -100,7 +100,7 @@ class View(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     compare_page: ComparePage = "next"
     wordings: Annotated[str, Meta(max_length=LONGEST_OTHER)] = ""  # one to a line
     answers: Annotated[str, Meta(max_length=LONGEST_OTHER)] = ""  # likewise
-    both_answer: bool = False
+    both_answer: bool | None = None  # None is yes, once a second model has been chosen.
     compare_chat: bool | None = None  # None follows the prompt's own Chat switch.
     find: Typed = ""
     history: HistoryPage = "steps"

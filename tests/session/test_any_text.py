@@ -15,7 +15,8 @@ from smolviz.session.saving.contents import Contents
 from smolviz.session.saving.document import Document
 from smolviz.session.saving.format.reader import read
 from smolviz.session.saving.journal import Journal
-from smolviz.session.saving.lesson.file import Page, append_page, read_lesson
+from smolviz.session.saving.lesson.draft import append_page
+from smolviz.session.saving.lesson.file import Page, read_lesson
 from smolviz.session.view import View
 from smolviz.text import read_prompt
 from tests.expected import checkpoint, open_model

@@ -1,6 +1,7 @@
 """Session and lesson files: the released formats, damage, and fuzzing."""
 
 import json
+import re
 import tomllib
 from contextlib import suppress
 
@@ -8,15 +9,21 @@ import pytest
 import tomlkit
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from smolviz.analysis.tables import steps_table
 from smolviz.errors import SmolvizError
+from smolviz.session.features.lessons.course import CHAPTERS
+from smolviz.session.features.lessons.prose import to_html
 from smolviz.session.history.branches import branches
 from smolviz.session.history.tree import transcript
 from smolviz.session.saving.contents import Snapshot
 from smolviz.session.saving.format.reader import read
 from smolviz.session.saving.format.writer import encode
-from smolviz.session.saving.lesson.file import BUILT_IN, Page, append_page, read_lesson
+from smolviz.session.saving.lesson.draft import Draft, append_page
+from smolviz.session.saving.lesson.file import Page, parse_lesson, read_lesson
+from smolviz.session.saving.lesson.question import Question
+from smolviz.session.view import View
 from tests.expected import CAPITAL, FIXTURES, saved_work
 
 SESSION = FIXTURES / "version-1.smolviz"
@@ -122,10 +129,10 @@ def test_a_mistake_in_a_lesson_is_reported_with_its_place(tmp_path, old, new, pl
 
 
 def test_appending_a_page_keeps_the_authors_text(tmp_path):
-    before = "# My notes\n" + BUILT_IN.read_text("utf-8")
+    before = "# My notes\n" + CHAPTERS[0].read_text("utf-8")
     (path := tmp_path / "mine.toml").write_text(before, "utf-8")
     page = Page("[page]", prompt='"""\n[page]\\ 😊\x04')
-    assert append_page(path, page) == len(read_lesson(BUILT_IN).pages) + 1
+    assert append_page(path, page) == len(read_lesson(CHAPTERS[0]).pages) + 1
     assert path.read_text("utf-8").startswith(before) and read_lesson(path).pages[-1] == page
 
 
@@ -193,3 +200,65 @@ def test_a_fuzzed_lesson_is_refused_or_has_pages(tmp_path_factory, data):
     path.write_bytes(text[:cut] + data.draw(st.binary(max_size=2)) + text[cut:])
     with suppress(SmolvizError):
         assert all(isinstance(page.title, str) for page in read_lesson(path).pages)
+
+
+HAND_WRITTEN = """# About the lesson
+format = "smolviz-lesson"
+version = 1  # as released
+title = "Mine"
+
+# About the first
+[[page]]
+title = "One"  # beside it
+text = '''
+2*3*4 and `x`
+[[page]]
+# no comment'''
+
+[page.settings]  # its settings
+top_k = 3  # few
+
+# About the second
+[[page]]
+title = "Two"
+"""
+
+
+def test_editing_keeps_comments_with_their_pages_and_old_text_plain():
+    before = parse_lesson(HAND_WRITTEN, "l").pages[0]
+    assert "2*3*4 and `x`<br>" in to_html(before.text).replace(" />", ">")
+    page = replace(before, title="Uno", task="New", settings=replace(before.settings, seed=4))
+    draft = Draft.of(HAND_WRITTEN, "l").upgraded().with_page(0, page).with_page_moved(0, 1)
+    assert parse_lesson(draft.source, "l").pages == [Page("Two"), page]
+    comments = re.findall(r"(?<!\\)# (\w[\w ]*)", draft.source)
+    assert comments == [
+        "About the lesson",
+        "as released",
+        "About the second",
+        "About the first",
+        "beside it",
+        "its settings",
+        "few",
+    ]
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(["title", "text", "question", "pin", "view"]),
+            st.text(max_size=8),
+            st.booleans(),
+        ),
+        max_size=8,
+    )
+)
+def test_a_draft_always_reads_back_as_its_pages(edits):
+    draft = Draft.of(CHAPTERS[0].read_text("utf-8"), "l")
+    for key, text, is_set in edits:
+        value = {
+            "question": Question("choice", text, (text, "b")) if is_set else None,
+            "pin": (text,) * is_set,
+            "view": View(find=text, log_scale=is_set),
+        }.get(key, text)
+        draft = draft.with_page(0, replace(draft.pages[0][0], **{key: value}))
+        assert parse_lesson(draft.source, "l").pages == [page for page, _ in draft.pages]

@@ -121,7 +121,6 @@ def test_every_page_of_compare(look_at):
     app.click("Answers")
     check("no answers")
     app.click("Show an example")
-    app.click("Both models")
     check("answers")
 
 
@@ -137,11 +136,12 @@ def test_every_page_of_train(look_at):
             check(f"train {page}, {state}")
 
 
-def test_every_page_of_the_lesson(look_at):
+def test_every_page_of_the_course(look_at):
     app, check = look_at
     app.press("F1")
-    for number in range(len(app.bench.lessons.lesson.pages)):
-        check(f"lesson {number + 1}")
+    while app.bench.lessons.lesson:
+        app.bench.lessons.questions.check()
+        check(app.bench.lessons.page.title.strip("?"))
         app.press("Alt+Right")
 
 

@@ -51,7 +51,7 @@ class Answer(NamedTuple):
 
     def parts(self) -> str:
         return " × ".join(
-            f"{label} {percent(chance)}"
+            f"{label} ({percent(chance)})"
             for label, chance in zip(self.labels, self.chances, strict=True)
         )
 

@@ -158,10 +158,12 @@ class Totals:
     other_bits: float = 0
     kl_bits: float | None = None
     agreed: int = 0
+    first_kl_bits: float = 0  # Quantising often upsets a model most after one token alone.
 
     def add(self, surprise: Surprise, length: int) -> None:
         _, bits, other_bits, kl_bits, agree = surprise
         if bits is not None and (other_bits is not None or not self.has_other):
+            self.first_kl_bits += (kl_bits or 0) * (not self.tokens)
             self.tokens += 1
             self.bytes += length
             self.bits += bits
@@ -192,8 +194,13 @@ class Totals:
                 "Their tokenizers differ, so they are compared by the byte, and have no KL "
                 "divergence."
             )
+        rest = (self.kl_bits - self.first_kl_bits) / max(1, self.tokens - 1)
+        without = f" ({rest:.3g} without position 1)" * (
+            self.tokens > 2 and rest < 0.8 * self.kl_bits / self.tokens
+        )
         return (
-            f"Mean KL divergence {self.kl_bits / self.tokens:.3g} bits. Their top tokens agree at "
+            f"Mean KL divergence {self.kl_bits / self.tokens:.3g} bits{without}. Their top tokens "
+            "agree at "
             f"{self.agreed:,} of {counted(self.tokens, 'position')} "
             f"({self.agreed / self.tokens:.0%})."
         )

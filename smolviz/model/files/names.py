@@ -84,6 +84,10 @@ def _spelled(name: str) -> str:
 
 def parse_hub_name(name: str) -> HubName:
     match = _HUB_NAME.fullmatch(name)
+    if not match and re.search(r"#\w+$", name):
+        raise SmolvizError(
+            f"There is no {name}. Weights can be rounded with #{' or #'.join(ROUNDINGS)}."
+        )
     if not match:
         raise SmolvizError(f"There is no folder {name}, and it is no hub id such as owner/model.")
     pinned = CATALOG[name].revision if name in CATALOG else ""

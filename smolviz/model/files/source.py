@@ -96,12 +96,15 @@ def has_tokenizer(folder: Path) -> bool:
 
 
 def models_in(folder: Path) -> list[Path]:
-    """Its checkpoints, the latest first, and its GGUF files."""
+    """Its checkpoints, the latest first, and then its GGUF files and models' folders."""
     checkpoints = [each for each in folder.glob("checkpoint-*") if _CHECKPOINT.fullmatch(each.name)]
     files = [each for each in folder.glob("*.gguf") if "mmproj" not in each.name]
+    others = {
+        each.parent for name in ("config.json", ADAPTER_FILE) for each in folder.glob(f"*/{name}")
+    }
     return [
         *sorted(checkpoints, key=lambda each: -int(each.name.partition("-")[2])),
-        *sorted(files),
+        *sorted({*files, *others} - {*checkpoints}),
     ]
 
 

@@ -112,7 +112,7 @@ class GgufFile:
             RecursionError,
         ) as error:
             raise SmolvizError(
-                f"{self.path.name} is cut short or damaged ({error}). Get the file again."
+                f"{self.path.name} is cut short or damaged. Get the file again."
             ) from error
 
     @cached_property

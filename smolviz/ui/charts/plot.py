@@ -1,8 +1,10 @@
 """What every chart has in common."""
 
+from typing import Any
+
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtGui import QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QGraphicsScene
 
 from smolviz.ui.shield import shielded
@@ -68,12 +70,11 @@ class Plot(pg.PlotWidget):
             | {each: each.pen() for each in axes}
             | {each: each.pen for each in others}
         )
+        wide = {item: QPen(pg.mkPen(pen)) for item, pen in pens.items()}
+        for item, pen in wide.items():
+            pen.setWidthF(scale * self._theme.zoom * (2.5 if item in curves else 1.2))
         with resized(self, size):
-            for item, pen in pens.items():
-                (wide := pg.mkPen(pen)).setWidthF(
-                    scale * self._theme.zoom * (2.5 if item in curves else 1.2)
-                )
-                item.setPen(wide)
+            self._use_pens(wide)
             # On screen, dots are stamped from a sheet of small pictures. A figure draws them.
             parts = [part for each in curves for part in (each.curve, each.scatter)]
             for part in parts:
@@ -82,5 +83,10 @@ class Plot(pg.PlotWidget):
             self.scene().render(painter, QRectF(self.rect()), QRectF(self.rect()))
             for part in parts:
                 part.setExportMode(False)
-            for item, pen in pens.items():
-                item.setPen(pen)
+            self._use_pens(pens)
+
+    def _use_pens(self, pens: dict[Any, QPen]) -> None:
+        for item, pen in pens.items():
+            item.setPen(pen)
+            if isinstance(item, pg.AxisItem):  # It gives its label that pen's colour too.
+                item.setTextPen(self._theme.muted)

@@ -26,9 +26,10 @@ class ModelPicker(QDialog):
         parent: QWidget,
         slot: ModelSlot,
         on_choice: Callable[[str], object],
+        title: str = "Choose a model",
     ) -> None:
         super().__init__(parent.window())
-        self.setWindowTitle("Choose a model")
+        self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._context = context
         self._slot = slot

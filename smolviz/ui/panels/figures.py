@@ -44,11 +44,17 @@ def caption(
         len(text or whole) > _LONGEST_TEXT
     )
     if history.steps and text in ("", whole):
-        quoted += f", with the last {counted(len(history.steps), 'token')} added by steps"
+        quoted += f", after {counted(len(history.steps), 'step')}"
     title = own.title if own else title_of(history.prompt.model.name)
     if model in ("", title) and (revision := history.prompt.model.revision):
         model = f"{title}, revision {revision.rpartition(':')[2][:7]}"
     return [quoted, f"{model or title} · {settings or session.settings.describe()}"]
+
+
+def _place_of(widget: QWidget) -> QRect:
+    """On screen, where a scroll area may hide some of it."""
+    place, parent = QRect(widget.mapToGlobal(QPoint()), widget.size()), widget.parentWidget()
+    return (place & _place_of(parent) if parent else place) or place
 
 
 @dataclass
@@ -112,21 +118,9 @@ class Figure:
 
     def _slide(self) -> Slide:
         tiles = [
-            Tile(
-                each.widget,
-                each.widget.accessibleName(),
-                each.key(),
-                QRect(each.widget.mapToGlobal(QPoint()), each.widget.size()),
-            )
+            Tile(each.widget, each.widget.accessibleName(), each.key(), _place_of(each.widget))
             for each in self.charts
         ]
-        for tile, chart in zip(
-            tiles, self.charts, strict=True
-        ):  # A scroll area may hide some of it.
-            tile.place = (
-                chart.widget.visibleRegion().boundingRect().translated(tile.place.topLeft())
-                or tile.place
-            )
         context = self.context
         return Slide(
             context.theme, self.title, tiles, self.captions(), context.preferences.slide_figures
@@ -194,4 +188,6 @@ def whole_view(context: PanelContext, window: QWidget) -> Figure | None:
         [each.charts[0] for each in visible_figures(window)],
         window.findChildren(QTabBar)[0],
     )
+    charts = [each for each in charts if getattr(each.widget, "bars", True)]
+    charts.sort(key=lambda each: _place_of(each.widget).left())
     return Figure(context, tabs.tabText(tabs.currentIndex()), charts) if charts else None

@@ -105,7 +105,7 @@ class TokensPanel(Panel):
 
     def _key(self) -> str:
         number = "id" if self._colouring == "plain" else f"{self._colouring} in bits"
-        return f"Each chip is a token, over its {number}. · is a space."
+        return f"Each chip is a token, over its {number}. A dot (·) is a space."
 
     def redraw(self) -> None:
         session, history, view = self.session, self.session.history, self.session.view

@@ -71,11 +71,11 @@ def card(theme: Theme, *parts: Part) -> QFrame:
 @contextmanager
 def resized(widget: QWidget, size: QSize) -> Iterator[None]:
     """For a figure. Nothing is painted on screen meanwhile."""
-    usual, least = widget.size(), widget.minimumSize()
-    widget.setMinimumSize(0, 0)
-    widget.resize(size)
+    usual, least, most = widget.size(), widget.minimumSize(), widget.maximumSize()
+    widget.setFixedSize(size)  # A scroll area would undo a mere resize.
     try:
         yield
     finally:
-        widget.resize(usual)
+        widget.setMaximumSize(most)
         widget.setMinimumSize(least)
+        widget.resize(usual)

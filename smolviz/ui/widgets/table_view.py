@@ -1,5 +1,6 @@
 """Qt's table view over rows that a panel describes and paints, only while they are in view."""
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
@@ -229,41 +230,40 @@ class TableView(QTableView):
                 self._theme.draw_placeholder(painter, area, self.placeholder)
         super().paintEvent(event)
 
+    def _blocks(self, width: int) -> tuple[int, int, QSize]:
+        """A long table goes in blocks, side by side: their count, their rows, and one's size."""
+        header, rows = self.horizontalHeader(), self._model.rowCount()
+        count = max(1, min(width // max(1, header.length()), rows // 12))
+        each = -(-rows // count)
+        height = (
+            each * self.verticalHeader().defaultSectionSize() + header.height() * header.isVisible()
+        )
+        return count, each, QSize(max(1, header.length()), max(1, height))
+
     def figure_size(self, width: int) -> QSize:
-        header, rows = (
-            self.horizontalHeader(),
-            self._model.rowCount() * self.verticalHeader().defaultSectionSize(),
-        )
-        return QSize(
-            max(width, self.viewport().width()), rows + header.height() * header.isVisible()
-        )
+        return self._blocks(width)[2].expandedTo(QSize(width, 0))
 
     def paint_figure(self, painter: QPainter, size: QSize) -> None:
         """Every row, under the headings. The columns keep their proportions."""
-        model, theme, header, least = (
-            self._model,
-            self._theme,
-            self.horizontalHeader(),
-            self.figure_size(0),
-        )
-        enlarged = min(size.width() / least.width(), size.height() / max(1, least.height()), 1.8)
+        model, theme, header = self._model, self._theme, self.horizontalHeader()
+        count, each, block = self._blocks(size.width())
+        enlarged = min(size.width() / count / block.width(), size.height() / block.height(), 1.8)
         painter.scale(enlarged, enlarged)
-        stretch, height = (
-            size.width() / enlarged / max(1, header.length()),
+        gap = theme.px(18)
+        stretch = min((size.width() / enlarged - gap * (count - 1)) / count / block.width(), 1.5)
+        top, height = (
+            header.height() * header.isVisible(),
             self.verticalHeader().defaultSectionSize(),
         )
-        top = header.height() * header.isVisible()
-        for column, heading in enumerate(model.headings):
-            left, width = (
-                header.sectionPosition(column) * stretch,
-                header.sectionSize(column) * stretch,
-            )
+        for at, (column, heading) in itertools.product(range(count), enumerate(model.headings)):
+            left = (at * block.width() + header.sectionPosition(column)) * stretch + at * gap
+            width = header.sectionSize(column) * stretch
             x = left + (width - theme.px(4) if heading.right else theme.px(4))
             theme.face(12).draw(
                 painter, heading.text, x, top / 2, theme.muted, heading.right, width
             )
-            for row in range(model.rowCount()):
-                if (item := model.item_at(model.index(row, column))) is not None:
+            for row in range(min(each, model.rowCount() - at * each)):
+                if (item := model.item_at(model.index(at * each + row, column))) is not None:
                     model.rows.paint_cell(
                         painter, QRectF(left, top + row * height, width, height), item, column
                     )

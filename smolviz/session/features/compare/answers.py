@@ -93,10 +93,10 @@ class Answers:
         if (
             model
             and answers
-            and history.context
+            and (history.context or view.wordings.strip())
             and (view.tab, view.compare_page) == ("compare", "answers")
         ):
-            second = self._compare.slot.model if view.both_answer else None
+            second = self._compare.slot.model if self._compare.both_answer else None
             chat = history.prompt.conversation if history.prompt.chat else None
             job = partial(
                 _grid,

@@ -67,6 +67,10 @@ class Compare:
         if model := self._session.model:
             self.choose(str(parse_name(model.name)._replace(rounding=rounding)))
 
+    def choose_the_base(self) -> None:
+        if (model := self._session.model) and model.base:
+            self.choose(model.base)
+
     def titles(self) -> tuple[str, str]:
         """Of the two models, told apart."""
         first, second = self._session.model, self.slot.model
@@ -83,6 +87,11 @@ class Compare:
         """Both models get the same input, unless the user has said otherwise."""
         chosen = self._session.view.compare_chat
         return self._session.history.prompt.chat if chosen is None else chosen
+
+    @property
+    def both_answer(self) -> bool:
+        view = self._session.view
+        return bool(view.compare_with) if view.both_answer is None else view.both_answer
 
     @property
     def settings(self) -> Settings:
@@ -103,7 +112,7 @@ class Compare:
         is_toy = self._session.history.prompt.model.name == "toy"
         name = self._session.view.compare_with or ("toy-untrained" if is_toy else "toy")
         view = self._session.view
-        is_needed = view.tab == "compare" and (view.compare_page != "answers" or view.both_answer)
+        is_needed = view.tab == "compare" and (view.compare_page != "answers" or self.both_answer)
         if is_needed and name != self._name:
             self._name = name
             self.slot.unload()

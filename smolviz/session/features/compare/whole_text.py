@@ -163,6 +163,8 @@ class WholeText:
         self.compared.ask(partial(_compare, session.predictor.model, second, context))
         done, position = self.compared.result, session.selected
         if position is None and done and done.is_whole:
-            position = next(iter(done.most_different(1)), None)
+            position = min(
+                done.most_different(2), key=lambda at: at == 1, default=None
+            )  # 1 is seldom typical.
         job = partial(_both, session.predictor.model, second, context, position or 0)
         self.both.ask(None if position is None else job)

@@ -18,8 +18,9 @@ class TextSoFarPanel(Panel):
 
     follows = Change.TEXT
 
-    def __init__(self, context: PanelContext) -> None:
+    def __init__(self, context: PanelContext, new_line: str = "\n") -> None:
         super().__init__(context)
+        self._new_line = new_line
         theme = self.theme
         self.box = described(
             QPlainTextEdit(readOnly=True), "Text so far", "The prompt and all that followed."
@@ -45,9 +46,9 @@ class TextSoFarPanel(Panel):
     def redraw(self) -> None:
         prompt, picks = transcript = self.session.history.transcript()
         # Qt would make one break of \r\n, and the positions would drift.
-        text = transcript.text().replace("\r", "␍")
+        text = transcript.text().replace("\r", "␍").replace("\n", self._new_line)
         newest = prompt.model.vocabulary.text([picks[-1].token]) if picks else ""
-        settled = text.removesuffix(newest)
+        settled = text.removesuffix(newest.replace("\n", self._new_line))
         # Only the end is rewritten, so a long text costs little more than a short one.
         same = shared_length(self._settled, settled)
         cursor = QTextCursor(self.box.document())

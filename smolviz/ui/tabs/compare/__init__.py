@@ -54,13 +54,14 @@ class CompareTab(TabPanel):
         pairs.setMenu(menu := QMenu(pairs))
         for name, models in _PAIRS.items():
             menu.addAction(name, partial(self._load_pair, *models))
+        self._base = menu.addAction("This adapter against its base", compare.choose_the_base)
         menu.addSection("What does quantising do?")
         for rounding, bits in ROUNDINGS.items():
             menu.addAction(
-                f"This model against itself, quantised to {bits} bits",
+                f"This model against itself, quantised to {bits} bits ({rounding})",
                 partial(compare.round_the_first, rounding),
             )
-        choose = Button(
+        self._choose_button = choose = Button(
             "Choose the second model…", "Pick the model to compare with.", self._choose, "quiet"
         )
         self._chat = Switch(
@@ -79,14 +80,24 @@ class CompareTab(TabPanel):
         self.bench.compare.choose(second)
 
     def _choose(self) -> None:
-        ModelPicker(self.context, self, self.bench.compare.slot, self.bench.compare.choose).open()
+        ModelPicker(
+            self.context,
+            self,
+            self.bench.compare.slot,
+            self.bench.compare.choose,
+            "Choose the second model",
+        ).open()
 
     def redraw(self) -> None:
         compare, page = self.bench.compare, self.session.view.compare_page
         self._banners.redraw()
+        self._choose_button.say(
+            "Choose the second model…" if self.width() > self.theme.px(900) else "Second model…"
+        )
         self._chat.setVisible(
             bool(page == "next" and compare.slot.model and compare.slot.model.chat)
         )
+        self._base.setVisible(bool(self.session.model and self.session.model.base))
         self._chat.setChecked(compare.chat)
         self._panes.want(self._sampling, page == "next")  # The others show the models' own chances.
         self._choices.show_chosen(list(_PAGES).index(page))

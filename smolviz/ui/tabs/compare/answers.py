@@ -83,7 +83,11 @@ class AnswersPanel(Panel):
         self.session.change_view(**{key: text})
 
     def _captions(self) -> list[str]:
-        return [" and ".join(dict.fromkeys(each[0].model for each in self._grid)), _ABOUT]
+        wordings = dict.fromkeys(quoted_end(each[0].wording, 200) for each in self._grid)
+        return [
+            ", ".join(wordings),
+            " and ".join(dict.fromkeys(each[0].model for each in self._grid)),
+        ]
 
     def _ask_where(self) -> None:
         ask_to_export(
@@ -98,13 +102,13 @@ class AnswersPanel(Panel):
         for key, editor in self._editors.items():
             editor.allow_lines(5 if self.window_size.height() > 700 else 3)
             editor.show_text(getattr(view, key))
-        self._both.setChecked(view.both_answer)
+        self._both.setChecked(self.bench.compare.both_answer)
         self._example.setVisible(not (view.wordings or view.answers))
         self._export.setEnabled(bool(asked.result) and not asked.running)
         self._grid = grid = asked.result or []
         self.table.placeholder = (
             asked.problem
-            or self.why_empty()
+            or self.why_empty() * (not (view.wordings.strip() and self.session.predictor))
             or "Type an answer or two." * (not view.answers.strip())
         )
         names = (label_of(each.text.encode()) for cells in grid[:1] for each in cells)
@@ -112,7 +116,7 @@ class AnswersPanel(Panel):
             Heading("after", max(150, self.window_size.width() // 5)),
             *(Heading(name, 0, name) for name in names),
         ]
-        self.table.show_rows(len(grid), self.theme.px(58), headings * bool(grid) or [Heading()])
+        self.table.show_rows(len(grid), self.theme.px(62), headings * bool(grid) or [Heading()])
 
     def cell_text(self, item: int, column: int) -> str:
         cells = self._grid[item]
@@ -157,6 +161,8 @@ class AnswersPanel(Panel):
         theme.face(13, bold=True).draw(
             painter, first, inside.left(), top, theme.ink, 0, inside.width()
         )
+        is_second = cells[0].model != self._grid[0][0].model
+        colour = theme.muted if column else theme.second if is_second else theme.accent
         line, *rest = small.wrapped(second, inside.width()) or [""]
         for at, words in enumerate((line, " ".join(rest)), 1):
             small.draw(
@@ -164,7 +170,7 @@ class AnswersPanel(Panel):
                 words,
                 inside.left(),
                 top + theme.px(2 + 15 * at),
-                theme.muted,
+                colour,
                 0,
                 inside.width(),
             )

@@ -58,7 +58,8 @@ class _Side:
     def _captions(self) -> list[str]:
         settings = self._session.settings  # Parts are switched off in the first model alone.
         settings = settings if self._is_first else replace(settings, off="")
-        return caption(self._session, model=self._model_title, settings=settings.describe())
+        text, about = caption(self._session, model=self._model_title, settings=settings.describe())
+        return [text, f"{'First' if self._is_first else 'Second'}: {about}"]
 
     def show(
         self, model: Model | None, title: str, context: Context, continuation: list[int]

@@ -26,6 +26,7 @@ from smolviz.ui.widgets.chips import Chips, ChipStyle
 from smolviz.ui.widgets.layouts import column, framed, row
 from smolviz.ui.widgets.text import Caption
 
+_LONGER = "The command smolviz score takes a text of any length."
 _FULL_COLOUR = 4  # bits
 _KEY = (
     "Under each token: the second model's surprisal less the first's, in bits. Green: the second "
@@ -143,6 +144,11 @@ class WholeTextPanel(Panel):
             f"\nKL divergence here: {kl:.3f} bits" if kl is not None else ""
         )
 
+    def _why_no_text(self) -> str:
+        history, why = self.session.history, self.why_empty()
+        is_too_long = self.session.predictor and history.prompt.text.strip() and not history.context
+        return f"{why} {_LONGER}" if is_too_long else why
+
     def redraw(self) -> None:
         theme, found, compare, context = (
             self.theme,
@@ -182,7 +188,7 @@ class WholeTextPanel(Panel):
         else:
             self._likeness.say(
                 self._whole.compared.problem
-                or self.why_empty()
+                or self._why_no_text()
                 or ("Reading the text…" if compare.slot.model else waiting)
             )
         self._export.setEnabled(bool(found and found.is_whole))

@@ -17,7 +17,7 @@ from smolviz.ui.tabs.next.chart import MATH_WIDTH, NextChartPanel
 from smolviz.ui.tabs.next.roll import RollPanel
 from smolviz.ui.widgets.layouts import column, framed
 
-_LAST_PICK_WIDTH = 280
+_LAST_PICK_WIDTH = 350
 
 
 class _Charts(Panel):
@@ -59,7 +59,7 @@ class NextTokenTab(TabPanel):
         tokens = TokensPanel(context, with_prompt=True)
         lower = Panes(context, "next lower", sampling_pane(context), (_Charts(context), 1))
         self._text = framed(
-            column(self.theme, TextSoFarPanel(context), margins=(1, 4, 1, 1)), "card"
+            column(self.theme, TextSoFarPanel(context, "↵"), margins=(1, 4, 1, 1)), "card"
         )
         self._top = Panes(context, "next text", (tokens, 5), (self._text, 3))
         main = Panes(context, "next main", self._top, (lower, 1), vertical=True)

@@ -41,7 +41,10 @@ class RunCards(Panel):
         self._texts: list[str] = []
         self._stopped = True
         self._shown: object = None
-        tip = "Each card is one run. Click a card to take up its text and its settings."
+        tip = (
+            "Each card is one run. T is its temperature, and a loop is red. Click a card to take "
+            "up its text and its settings."
+        )
         self.cards = figure(context, TableView(self.theme, self), "Runs", tip, captions)
         self.cards.chosen.connect(self._choose)
         self.cards.opened.connect(lambda item, _: self._open(item))

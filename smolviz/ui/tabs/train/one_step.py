@@ -54,7 +54,7 @@ class OneStepPanel(TrainingPanel):
         theme, session = self.theme, self.session
         self._stages = Choices(_STAGES, lambda index: session.change_view(stage=index))
         self._sentence = ViewField(session, "sentence", "Sentence", "The sentence to learn from.")
-        tip = "Point at a number to see its sum. The slider below chooses the checkpoint."
+        tip = "Point at a number to see its sum."
         self.picture = self.canvas("One step of training", tip, self._draw, (760, 290))
         top = row(theme, *self._stages.buttons, (self._sentence, 1), gap=2)
         self.setLayout(column(theme, top, self.about, (self.picture, 1), gap=2))

@@ -25,7 +25,14 @@ class TrainingPanel(Panel):
     def canvas(
         self, name: str, tip: str, draw: Callable[[Drawing, Box], None], roomy: tuple[int, int]
     ) -> Canvas:
-        canvas = figure(self.context, Canvas(self.theme, draw, roomy), name, tip, self.captions)
+        canvas = figure(
+            self.context,
+            Canvas(self.theme, draw, roomy),
+            name,
+            tip,
+            self.captions,
+            key=lambda: f"{tip} {self.about.accessibleName()}",
+        )
         canvas.setMinimumSize(self.theme.px(130), self.theme.px(70))
         return canvas
 
