@@ -234,12 +234,15 @@ class Driver:
     def wait_for_text(self, text):
         wait_until(lambda: text in self.texts())
 
-    def answer_file_dialog(self, path, settle=True):
+    def accept_file(self, path):
         wait_until(lambda: self.controls(QFileDialog))
         (dialog,) = self.controls(QFileDialog)
         dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
         dialog.accept()
+
+    def answer_file_dialog(self, path, settle=True):
+        self.accept_file(path)
         self.activate()
         if settle:
             self.settle()

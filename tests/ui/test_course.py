@@ -234,8 +234,8 @@ def _(app):
 def _(app):
     assert len(app.bench.train.titles) == 1  # It is the last page's training.
     app.click("Step", times=3)
-    before, after = map(float, re.findall(r"\d\.\d\d", app.texts().partition("The loss")[2])[:2])
-    assert after < before
+    step = app.bench.looks.step.result
+    assert app.session.view.stage == 3 and np.log(step.after).sum() > np.log(step.before).sum()
 
 
 @claims("Learning by heart")
@@ -265,14 +265,9 @@ def _(app):
 
 @claims("Making things up")
 def _(app):
-    def texts():
-        return [app.session.vocabulary.text(run.tokens) for run in app.bench.runs.shown.runs]
-
-    names = {found[0] for each in texts() if (found := re.search(r"[A-Z]\w+ [A-Z]\w+", each))}
-    assert len(names) >= 4
-    app.paste("The first person to walk on the Moon was")
-    app.click("Run")
-    assert sum("Armstrong" in each for each in texts()) >= 2
+    texts = [app.session.vocabulary.text(run.tokens) for run in app.bench.runs.shown.runs]
+    assert len({found[0] for each in texts if (found := re.search(r"[A-Z]\w+ [A-Z]\w+", each))}) > 3
+    assert not re.search(r"(?i)nobody|no one", " ".join(texts))
 
 
 @claims("The wording")

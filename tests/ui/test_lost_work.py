@@ -118,19 +118,19 @@ def test_each_page_of_a_lesson_keeps_its_work(launch, tmp_path):
     app.click("Next")
     app.close()
     app = launch()
-    assert "2 of 13" in app.texts() and app.session.settings.temperature == 1.7
+    assert "2 of 5" in app.texts() and app.session.settings.temperature == 1.7
     app.click("Leave")
     assert app.find("Prompt").text() == "My own words"
     app.press("Ctrl+N")
     app.press("F1")
-    assert "2 of 13" in app.texts()
+    assert "2 of 5" in app.texts()
     app.save_as(tmp_path / "homework.smolviz")
     teacher = launch(tmp_path / "homework.smolviz")
     teacher.click("Previous")
     assert teacher.session.history.context == first
-    teacher.click("Reset page")
+    teacher.menu("Reset page")
     assert teacher.find("Prompt").text() == opening and teacher.session.history.tree.step_count == 2
-    teacher.click("Branches ▸")
+    teacher.menu("Branches")
     teacher.click_item("Tree of branches", 1)
     assert teacher.session.history.context == first
     teacher.click("Leave")

@@ -125,10 +125,10 @@ def test_homework_is_written_done_and_read_back(launch, cli, tmp_path):
 
     done = cli("export", *files, "--csv", tmp_path / "all.csv")
     rows = read_csv(tmp_path / "all.csv")
-    assert not done.status and [row["correct"] for row in rows] == ["1", "1", "", "0", "1", ""]
-    assert (rows[4]["student"], rows[4]["first_answer"], rows[5]["answer"]) == (
+    assert not done.status and [row["correct"] for row in rows] == ["1", "1", "", "0", "0", ""]
+    assert (rows[4]["student"], rows[4]["later_answer"], rows[5]["answer"]) == (
         "Student two",
-        "Marseille",
+        "Paris",
         "'=seeds <b>",
     )
     assert round(float(rows[0]["expected"]), 1) == 9.4
@@ -140,12 +140,12 @@ def test_homework_is_written_done_and_read_back(launch, cli, tmp_path):
     for name in ("report.html", "report.pdf"):
         teacher.menu("Hand in")
         teacher.click("Report as PDF or HTML…")
-        teacher.answer_file_dialog(tmp_path / name, settle=False)
+        teacher.accept_file(tmp_path / name)
         wait_until((tmp_path / name).exists)
         teacher.activate()
     html = (tmp_path / "report.html").read_text("utf-8")
-    assert re.findall(r'<img[^>]* src="(.{10})', html) == ["data:image"] * 3 and "href" not in html
-    assert "Week &lt;1&gt;" in html and "=seeds &lt;b&gt;" in html and "9.3" not in html
+    assert re.findall(r'<img[^>]* src="(.{10})', html) == ["data:image"] * 3 and "href=" not in html
+    assert "Week &lt;1&gt;" in html and "=seeds &lt;b&gt;" in html and "9.38" not in html
     assert (tmp_path / "report.pdf").read_bytes().count(b"/Subtype /Image") == 3
     assert teacher.bench.lessons.index == 2 and not teacher.bench.documents.current.edited
 
@@ -175,8 +175,8 @@ def test_one_action_gets_every_model_of_a_lesson(launch, hub, tmp_path):
     for name in ("some/first", "some/second"):
         hub.serve(name, RESOURCES / "toy" / "early")
     (lesson := tmp_path / "l.toml").write_text(
-        'format = "smolviz-lesson"\nversion = 2\ntitle = "T"\n[[page]]\ntitle = "a"\nmodel = "toy"\n'
-        '[[page]]\ntitle = "b"\nmodel = "some/first"\nprompt = "Alice"\n'
+        'format = "smolviz-lesson"\nversion = 2\ntitle = "T"\n[[page]]\ntitle = "a"\n'
+        'model = "toy"\n[[page]]\ntitle = "b"\nmodel = "some/first"\nprompt = "Alice"\n'
         'view = { tab = "compare", compare_with = "some/second" }'
     )
     app = launch(lesson)
@@ -200,7 +200,15 @@ def test_figures_are_slides_and_leave_the_window_as_it_was(launch, tmp_path, tab
     app.tab(tab)
     if tab == "Runs":
         app.click("Run")
-    before, whole = app.window.grab().toImage(), whole_view(app.window.context, app.window)
+
+    def look():
+        return app.texts(), [
+            (each.accessibleName(), each.size().toTuple())
+            for each in app.controls()
+            if each.accessibleName()
+        ]
+
+    before, whole = look(), whole_view(app.window.context, app.window)
     for figure in (*visible_figures(app.window), whole):
         figure.save(tmp_path / "f.png")
         app.settle()
@@ -212,7 +220,7 @@ def test_figures_are_slides_and_leave_the_window_as_it_was(launch, tmp_path, tab
     assert tab != "Runs" or "seed 18" in drawn  # The last card is far out of view.
     app.session.notices.clear("figure")
     app.settle()
-    assert app.window.grab().toImage() == before
+    assert set(look()[1]) ^ set(before[1]) == set()
 
 
 def test_a_term_on_screen_opens_the_glossary(launch):

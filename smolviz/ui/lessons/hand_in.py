@@ -20,7 +20,7 @@ from smolviz.ui.widgets.buttons import Button
 from smolviz.ui.widgets.layouts import Part, column, row
 from smolviz.ui.widgets.text import described, label
 
-_PDF_WIDTH = 640  # of the text on an A4 page, at 96 dots an inch
+_PDF_WIDTH = 660  # of the text on an A4 page, at 96 dots an inch
 
 
 class HandIn(QDialog):
@@ -38,7 +38,7 @@ class HandIn(QDialog):
         )
         name.textEdited.connect(documents.sign)
         answers = list(marked(documents.current.contents))
-        missing = [str(each.page) for each in answers if not each.answer]
+        missing = [str(each.page) for each in answers if not (each.answer or each.later_answer)]
         state = (
             f"You have answered {len(answers) - len(missing)} of "
             f"{counted(len(answers), 'question')}."
@@ -166,7 +166,7 @@ def _pdf(title: str, html: str) -> bytes:
     writer.setTitle(title)
     writer.setResolution(96)
     writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
-    writer.setPageMargins(QMarginsF(50, 45, 50, 45))
+    writer.setPageMargins(QMarginsF(16, 16, 16, 16))
     document.setHtml(html)
     document.setPageSize(writer.pageLayout().paintRectPixels(96).size())
     document.print_(writer)

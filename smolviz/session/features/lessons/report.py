@@ -9,8 +9,9 @@ from smolviz.session.features.lessons.prose import to_html
 from smolviz.session.saving.contents import Contents
 from smolviz.session.saving.lesson.answers import marked
 
+_NEW_SHEET = ' style="page-break-before: always"'
 _STYLE = """
-body { font-family: Inter, sans-serif; max-width: 760px; margin: auto; }
+body { font-family: Inter, sans-serif; font-size: 14px; max-width: 800px; }
 img { max-width: 100%; }
 .answer { background: #e8eefc; white-space: pre-wrap; }
 .note { color: #555; }
@@ -28,19 +29,21 @@ def report_parts(contents: Contents) -> list[str]:
     about = " · ".join(filter(None, [contents.student, date.today().isoformat(), done]))
     parts = [f"<h1>{escape(contents.lesson.title)}</h1><p class='note'>{escape(about)}</p>"]
     for number, page in enumerate(contents.lesson.pages, 1):
-        lines = [f"<h2>{number}. {escape(page.title)}</h2>", to_html(page.text), to_html(page.task)]
+        lines = [
+            f"<h2{_NEW_SHEET * (number > 1)}>{number}. {escape(page.title)}</h2>",
+            to_html(page.text),
+            to_html(page.task),
+        ]
         if found := answers.get(number):
             lines += (
                 to_html(found.question),
                 f"<p class='answer'><b>Answer:</b> {escape(found.answer or '(none)')}</p>",
             )
-            if found.first_answer is not None:
-                notes = [
-                    {1: "Right.", 0: "Not right.", None: ""}[found.correct],
-                    f"Expected: {found.expected}" * bool(found.expected),
-                ]
-                notes += [f"(Before seeing that: {found.first_answer or 'no answer'})"] * (
-                    found.first_answer != found.answer
+            if found.later_answer is not None:
+                notes = [{1: "Right.", 0: "Not right.", None: ""}[found.correct]]
+                notes += [f"Expected: {found.expected}"] * bool(found.expected)
+                notes += [f"(Changed afterwards to: {found.later_answer})"] * (
+                    found.later_answer != found.answer
                 )
                 lines.append(f"<p class='note'>{escape(' '.join(notes).strip())}</p>")
         lines += ["<p class='note'>This page was not opened.</p>"] * (
@@ -50,7 +53,7 @@ def report_parts(contents: Contents) -> list[str]:
     return parts
 
 
-def report(title: str, parts: list[str], pictures: Mapping[int, bytes], width: int = 760) -> str:
+def report(title: str, parts: list[str], pictures: Mapping[int, bytes], width: int = 800) -> str:
     """`pictures` are PNG files, by page from 0."""
     body = [parts[0]]
     for index, part in enumerate(parts[1:]):

@@ -18,10 +18,10 @@ class Marked(NamedTuple):
     page: int
     title: str
     question: str
-    answer: str
+    answer: str  # as it was before the student saw the right one
     expected: str
     correct: int | None
-    first_answer: str | None  # if the student has seen the right one
+    later_answer: str | None  # once that was seen
     lesson: str
 
 
@@ -33,10 +33,11 @@ def marked(contents: Contents) -> Iterator[Marked]:
             given, first, live = (
                 contents.workspaces[index].response if index in contents.workspaces else Response()
             )
-            is_right = question.is_right(given, live) if given else None
+            answer, later = (given, None) if first is None else (first, given)
+            is_right = question.is_right(answer, live) if answer else None
             correct = None if is_right is None else int(is_right)
             asked = contents.student, index + 1, page.title, question.text
-            yield Marked(*asked, given, question.expected(live), correct, first, lesson.title)
+            yield Marked(*asked, answer, question.expected(live), correct, later, lesson.title)
 
 
 def marks_table(paths: Sequence[Path], warn: Callable[[str], object]) -> Table:
