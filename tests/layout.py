@@ -99,7 +99,7 @@ def faults(window):
             continue
         if isinstance(widget, Canvas):  # It would paint the picture that it keeps.
             with QPainter(device) as painter:
-                widget.paint_figure(painter, widget.size())
+                widget._paint(painter, {})
         else:
             QWidget.render(widget, device, QPoint(), QRegion(), QWidget.RenderFlag(0))
         corner = widget.mapTo(window, QPoint())

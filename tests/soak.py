@@ -5,11 +5,12 @@ import os
 import random
 import sys
 import tempfile
+import threading
 from pathlib import Path
 
 import psutil
 import pytest
-from PySide6.QtCore import QPoint, Qt, qInstallMessageHandler
+from PySide6.QtCore import QPoint, Qt, QTimer, qInstallMessageHandler
 from PySide6.QtGui import QAccessible
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -29,10 +30,14 @@ from PySide6.QtWidgets import (
 from smolviz.model.files.catalog import DEFAULT_MODEL
 from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.prediction import Prediction
+from smolviz.session.features.lessons.course import CHAPTERS
 from smolviz.session.loading.memory import return_freed_memory
 from smolviz.ui.charts.canvas import Canvas
 from smolviz.ui.dialogs.earlier_work import EarlierWorkDialog
 from smolviz.ui.dialogs.question import Question
+from smolviz.ui.lessons.hand_in import HandIn
+from smolviz.ui.panels.figures import visible_figures, whole_view
+from smolviz.ui.widgets.editor import Editor
 from tests.driver import LEFT, Driver, pump, wait_until
 from tests.expected import REFERENCE, checkpoint
 from tests.screen import lasting_screen
@@ -68,9 +73,12 @@ KEYS = [
         "Ctrl+0",
         "Alt+Right",
         "Alt+Left",
+        "PgDown",
+        "PgUp",
     ],
     *(f"Ctrl+{tab}" for tab in range(1, 9)),
 ]
+MOST_HELD = {"widgets beside the frame": 40, "running timers": 1, "threads": 6, "listeners": 130}
 RARE_KEYS = [
     "Ctrl+S",
     "Ctrl+O",
@@ -84,6 +92,8 @@ RARE_KEYS = [
     "Ctrl++",
     "Ctrl+-",
     "Ctrl+F",
+    "Shift+F1",
+    "Ctrl+F1",
 ]
 
 
@@ -111,6 +121,10 @@ class Monkey:
             self.drag_divider: 1,
             self.read_aloud: 1,
             self.reopen: 0.15,
+            self.open_a_chapter: 0.4,
+            self.teach: 0.4,
+            self.type_words: 1,
+            self.draw_figure: 0.5,
             self.check: 4,
         }
         for _ in range(count):
@@ -186,6 +200,21 @@ class Monkey:
             self.random.choice(MODELS)
         )
 
+    def open_a_chapter(self):
+        self.app.bench.documents.open_lesson(self.random.choice(CHAPTERS), self.random.randrange(9))
+
+    def teach(self):
+        command = self.random.choice(["write_lesson", "add_page", "hand_in", "collect"])
+        self.app.window.context.actions[command].trigger()
+
+    def type_words(self):
+        if box := self.one(Editor):
+            box.insertPlainText(self.random.choice([*TEXTS[:6], "\n", "**a** ·the\nb"]))
+
+    def draw_figure(self):
+        if whole := whole_view(self.app.window.context, self.app.window):
+            self.random.choice([whole, *visible_figures(self.app.window)]).image()
+
     def list_earlier_work(self):
         self.app.window.files.list_earlier()
 
@@ -217,12 +246,19 @@ class Monkey:
                 # A model is saved as a folder, which a later dialog would only enter.
                 name = "file" if dialog.defaultSuffix() else f"model {self.random.random()}"
                 if saving or files:
-                    self.app.answer_file_dialog(
-                        self.folder / name if saving else self.random.choice(files), settle=False
+                    self.app.accept_file(
+                        self.folder / name if saving else self.random.choice(files)
                     )
+                    if not self.app.controls(QDialog):
+                        self.app.activate()
                     continue
             if dialog.windowTitle() == "Export CSV" and not isinstance(dialog, QFileDialog):
                 dialog.findChild(QAbstractButton, "primary").click()
+            elif isinstance(dialog, HandIn):
+                self.random.choice(dialog.findChildren(QAbstractButton)).click()
+                pump()
+                if not self.app.controls(QDialog):
+                    self.app.activate()
             elif isinstance(dialog, Question) and self.random.random() < 0.5:
                 dialog.findChild(QAbstractButton).click()
                 if len(dialogs) == 1:
@@ -282,16 +318,32 @@ class Monkey:
             assert [bar.share for bar in bars] == now.probabilities[tokens].tolist()
             self.checked_charts += 1
 
-    def resting_memory(self):
-        """Measured in one state, so that only leaks can change it."""
+    def at_rest(self):
+        """Bytes, and things that Qt or Python holds. It is one state, so only leaks can change them."""
+        self.app.bench.author.close()
         self.app.bench.documents.new("toy")
         self.app.settle(120)
         self.app.bench.compare.choose("toy")
         self.app.session.switch_model("toy")
         self.check()
+        self.app.window.display.reset_panes()  # This builds the panels anew.
+        self.app.settle(120)
+        pump()
         gc.collect()
         return_freed_memory()
-        return psutil.Process().memory_info().rss
+        window = self.app.window
+        outside = [
+            each
+            for each in QApplication.allWidgets()
+            if not window.centralWidget().isAncestorOf(each)
+        ]
+        timers = window.findChildren(QTimer)
+        return psutil.Process().memory_info().rss, {
+            "widgets beside the frame": len(outside),
+            "running timers": sum(each.isActive() for each in timers),
+            "threads": threading.active_count(),
+            "listeners": len(self.app.session._listeners),
+        }
 
 
 def main(actions=20_000, seed=1):
@@ -306,13 +358,14 @@ def main(actions=20_000, seed=1):
         monkey = Monkey(seed, Path(folder))
         for tenth in range(1, 11):
             monkey.run(actions // 10)
-            memory = monkey.resting_memory() / 1e6
+            memory, held = monkey.at_rest()
             print(
                 f"{tenth * actions // 10:,} actions, {monkey.checked_charts} charts checked, "
-                f"{memory:.0f} MB",
+                f"{memory / 1e6:.0f} MB, {held}",
                 flush=True,
             )
             assert not problems, problems
+            assert all(held[name] <= most for name, most in MOST_HELD.items()), held
         monkey.app.close()
 
 

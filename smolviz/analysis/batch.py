@@ -1,6 +1,5 @@
 """Several continuations of one text, sharing a pass of the model for each token."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -9,6 +8,7 @@ import numpy as np
 
 from smolviz.analysis.generate import full_notice, generate, stop_reason
 from smolviz.analysis.predictor import CachedPrediction, Predictor, distribution_of
+from smolviz.machine import usable_cores
 from smolviz.model.engines.engine import Context
 from smolviz.model.progress import Progress
 from smolviz.sampling.distribution import Distribution
@@ -21,7 +21,7 @@ type Round = dict[int, Pick]  # one new pick for each run that is still going
 type _Chances = dict[int, Distribution]
 type _Texts = dict[Context, list[int]]  # each different text, and the runs that have written it
 
-_CORES = min(4, os.cpu_count() or 1)
+_CORES = min(4, usable_cores())
 _helpers = ThreadPoolExecutor(_CORES, "draw")
 
 

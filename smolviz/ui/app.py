@@ -5,8 +5,17 @@ import signal
 import socket
 import sys
 import threading
+from pathlib import Path
 
-from PySide6.QtCore import QMessageLogContext, QSocketNotifier, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import (
+    QEvent,
+    QMessageLogContext,
+    QSocketNotifier,
+    QtMsgType,
+    Signal,
+    qInstallMessageHandler,
+)
+from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from smolviz.session.workbench import Workbench
@@ -25,9 +34,20 @@ def _explain_failure_to_start(kind: QtMsgType, _context: QMessageLogContext, tex
     print(text, file=sys.stderr)
 
 
+class Application(QApplication):
+    """On macOS, a file that is double-clicked comes as an event, and not as an argument."""
+
+    opened = Signal(str)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent):
+            self.opened.emit(event.file())
+        return super().event(event)
+
+
 def run(bench: Workbench) -> int:
     qInstallMessageHandler(_explain_failure_to_start)
-    app = QApplication(["smolviz"])
+    app = Application(["smolviz"])
     qInstallMessageHandler(None)
     app.setStyle("Fusion")
     app.setDesktopFileName("smolviz")
@@ -35,6 +55,7 @@ def run(bench: Workbench) -> int:
 
     window = Window(bench)
     window.show()
+    app.opened.connect(lambda name: bench.open(Path(name)))
 
     # Python handles a signal only while it runs, so the signal must wake the event loop.
     listener, waker = socket.socketpair()

@@ -67,7 +67,7 @@ def write_homework(app, path):
     choose(app, "Kind of question", "A number")
     app.enter("Question", "How likely is Paris?")
     choose(app, "Right answer from", "chance")
-    assert "names no token" in app.texts()
+    assert app.find("Token").text() == "·the"
     app.enter("Token", "Paris")
     app.click("Students can see the answer")
     app.tab("Runs")
@@ -114,6 +114,7 @@ def test_homework_is_written_done_and_read_back(launch, cli, tmp_path):
             city == "Paris"
         ) and "“Marseille” 0.0506%" in app.texts()
         app.click("Paris")
+        assert ("✓ Right" in app.texts()) == (city == "Paris")
         app.click("Next")
         assert [run.tokens for run in app.bench.runs.shown.runs] == runs
         app.enter("Your answer", "=seeds <b>")
@@ -202,6 +203,8 @@ def test_figures_are_slides_and_leave_the_window_as_it_was(launch, tmp_path, tab
         app.click("Run")
 
     def look():
+        for _ in range(4):  # A new size takes a few turns to pass through the layouts.
+            app.settle()
         return app.texts(), [
             (each.accessibleName(), each.size().toTuple())
             for each in app.controls()
@@ -220,7 +223,7 @@ def test_figures_are_slides_and_leave_the_window_as_it_was(launch, tmp_path, tab
     assert tab != "Runs" or "seed 18" in drawn  # The last card is far out of view.
     app.session.notices.clear("figure")
     app.settle()
-    assert set(look()[1]) ^ set(before[1]) == set()
+    assert look() == before
 
 
 def test_a_term_on_screen_opens_the_glossary(launch):
@@ -228,3 +231,11 @@ def test_a_term_on_screen_opens_the_glossary(launch):
     chart = app.find("Tokens")
     app.choose_from_menu(chart, chart.rect().bottomRight(), "What does “token” mean?")
     assert "One piece of text" in app.texts()
+
+
+def test_a_look_at_the_bars_settles_a_prediction(app):
+    app.press("F1")
+    app.enter("Your answer", "mat")
+    app.click("Reveal")
+    app.enter("Your answer", "bed")
+    assert "Not quite" in app.texts() and "your first answer, “mat”" in app.texts()

@@ -174,7 +174,7 @@ class GraphEngine(Engine):
         if start < len(tokens):
             states = self._cache.write(self.files.body, [tokens[start:]], start)
             self._states[start : len(tokens)] = states[0]
-        self.positions_computed += len(tokens) - len(self.held)
+        self.positions_computed += max(1, len(tokens) - start)
         if start == len(tokens) - 1:
             self._spares[tokens] = self._cache.array[..., start, :].copy(), states[0, 0]
             if len(self._spares) > _MOST_SPARES:

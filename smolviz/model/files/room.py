@@ -4,6 +4,7 @@ import shutil
 
 from smolviz.errors import SmolvizError
 from smolviz.formatting import file_size
+from smolviz.machine import usable_memory
 from smolviz.model.config import Config
 from smolviz.paths import cache_dir
 
@@ -17,13 +18,11 @@ def full_size(config: Config, stored_bytes: int) -> int:
 
 
 def check_room(disk_bytes: int, weight_bytes: int) -> None:
-    import psutil
-
-    memory = psutil.virtual_memory().total
+    memory = usable_memory()
     if weight_bytes * 1.1 > memory:
         raise SmolvizError(
             f"At full precision this model needs {file_size(weight_bytes * 1.1)} of memory, "
-            f"and this computer has {file_size(memory)}. Choose a smaller model."
+            f"and {file_size(memory)} can be used here. Choose a smaller model."
         )
     free = shutil.disk_usage(cache_dir()).free if disk_bytes else 0
     if disk_bytes > free:

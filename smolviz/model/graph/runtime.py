@@ -1,5 +1,6 @@
 """ONNX Runtime, set up the one way that smolviz uses it."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import onnxruntime
 
 from smolviz.errors import SmolvizError
+from smolviz.machine import usable_cores
 
 if sys.platform == "win32":
     onnxruntime.disable_telemetry_events()
@@ -19,6 +21,8 @@ def open_session(path: Path, *, optimise: bool = False) -> Session:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.enable_mem_pattern = False  # Every pass has a new length, so no plan is ever reused.
+    if (cores := usable_cores()) < (os.cpu_count() or 1):
+        options.intra_op_num_threads = cores  # Left to itself, it pins a thread to every core.
     if not optimise:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     # Threads spin within a pass, for speed, and sleep between passes.

@@ -76,6 +76,7 @@ class Drawing:
     ) -> None:
         self.theme = theme
         self.scale = theme.zoom * enlarged
+        self.is_figure = kept is None
         self.texts: list[str] = []
         self.spots: list[Spot] = []
         self._painter = painter
@@ -147,6 +148,8 @@ class Drawing:
         """The first wording that fits, on as many lines as it needs. If none fits, nothing."""
         face, room, pitch = self._face(size, False, False), box.width * self.scale, size * 1.3
         for wording in wordings:
+            if self.is_figure and "click" in wording.lower():
+                continue
             lines = [wording] if face.width(wording) <= room else face.wrapped(wording, room)
             if len(lines) <= box.fitting(pitch) and max(map(face.width, lines)) <= room:
                 for index, line in enumerate(lines):

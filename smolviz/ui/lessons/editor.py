@@ -26,7 +26,7 @@ KINDS = ["smolviz lesson (*.toml)"]
 class EditorPanel(Panel):
     """The list of pages, what one opens on, and its fields or its preview."""
 
-    follows = Change.DRAFT | Change.VIEW
+    follows = Change.DRAFT | Change.VIEW | Change.RESPONSE
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
@@ -140,7 +140,14 @@ class EditorPanel(Panel):
         ]
         self._form.show_page(page, (author.path, author.index, count), controls)
         self._preview.show_page(page, "")
-        self._preview.show_feedback(bool(page.question and page.question.check), None, "", "")
+        lessons = self.bench.lessons
+        solved = lessons.questions.solution.result if lessons.page == page else None
+        said = "Show it gives the model's answer here." * bool(
+            page.question and page.question.is_live
+        )
+        self._preview.show_feedback(
+            bool(page.question and page.question.check), None, solved.said if solved else said, ""
+        )
         problem = author.failure or (page.question.mistake() if page.question else "")
         self._problem.setText(problem)
         self._banner.setVisible(bool(problem))

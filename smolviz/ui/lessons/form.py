@@ -35,7 +35,7 @@ _MEASURES: dict[Measure, str] = {
 }
 _TOLERANCE = Option("tolerance", 0.0, (0.0, 1e9), "An answer this far off is still right.")
 _CLICKS = Option("clicks", 0, (0, 1000), "The steps that a clicker takes before it turns the page.")
-_MARKDOWN = "Markdown: **bold**, *italic*, `code`, and lists that start with -."
+_MARKDOWN = "Markdown: **bold**, *italic*, `code`, and lists that start with -. \\* is a plain *."
 
 
 class PageForm(QWidget):
@@ -44,6 +44,7 @@ class PageForm(QWidget):
     def __init__(self, context: PanelContext) -> None:
         super().__init__()
         self._theme, self._author = context.theme, context.bench.author
+        self._session = context.bench.session
         self._rows: dict[str, QWidget] = {}
         self._texts: dict[str, Editor | QLineEdit] = {}
         self._left: dict[object, Question] = {}  # so that choosing None loses nothing
@@ -56,6 +57,10 @@ class PageForm(QWidget):
             "Kind of question", "What the student is asked for.", _KIND_NAMES, self._choose_kind
         )
         self._add("kind", self._kind)
+        tip = "Untick it for homework that you will mark."
+        self._rows["check"] = self._check = Switch(
+            "Students can see the answer", tip, lambda on: ask(check=on)
+        )
         self._box("asked", "Question", "What you ask.", lambda text: ask(text=text))
         self._box(
             "choices", "Choices, one to a line", f"Up to {MOST_CHOICES}.", self._change_choices
@@ -76,7 +81,10 @@ class PageForm(QWidget):
         )
         self._add("choice", self._choice)
         self._box(
-            "answer", "Right answer", "With none, it is not marked.", lambda text: ask(answer=text)
+            "answer",
+            "Right answer",
+            "Optional: with none, it is not marked.",
+            lambda text: ask(answer=text),
         )
         self._tolerance = NumberField(
             notices, "Give or take", _TOLERANCE, lambda value: ask(tolerance=value)
@@ -87,10 +95,6 @@ class PageForm(QWidget):
             "Explanation",
             "Shown with the answer.",
             lambda text: ask(explanation=text),
-        )
-        tip = "Untick it for homework that you will mark."
-        self._rows["check"] = self._check = Switch(
-            "Students can see the answer", tip, lambda on: ask(check=on)
         )
         self._point = chooser(
             "Point at",
@@ -121,7 +125,7 @@ class PageForm(QWidget):
         self._add(key, line)
 
     def _box(self, key: str, name: str, tip: str, on_edit: Callable[[str], object]) -> None:
-        self._texts[key] = box = described(Editor("message", tip.partition(",")[0]), name, tip)
+        self._texts[key] = box = described(Editor("message", tip.partition(":")[0]), name, tip)
         box.setUndoRedoEnabled(True)
         box.allow_lines(12)
         box.edited.connect(on_edit)
@@ -148,7 +152,21 @@ class PageForm(QWidget):
         self._fill(self._author.page)
 
     def _choose_measure(self, index: int) -> None:
-        self._change_question(measure=self._measure.itemData(index))
+        measure, question = self._measure.itemData(index), self._author.page.question
+        self._change_question(measure=measure)
+        if question and measure == "chance" and not question.tolerance:
+            self._change_question(tolerance=0.5)
+        if (
+            question and measure in OF_A_TOKEN and not question.token
+        ):  # The favourite, to start with.
+            session = self._session
+            label = (
+                session.vocabulary.label(int(session.distribution.top(1)[0]))
+                if session.distribution
+                else ""
+            )
+            self._change_question(token=label)
+            self._fill(self._author.page)
 
     def _fill(self, page: Page) -> None:
         question = page.question or Question("words", "")

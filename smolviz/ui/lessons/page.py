@@ -25,6 +25,8 @@ class LessonPanel(Panel):
         theme, lessons, actions = self.theme, self.bench.lessons, context.actions
         self._place = Caption(theme)
         self._words = PageWords(theme, lessons.questions.respond, lessons.questions.check)
+        if actions["present"].isChecked():
+            self._words.setStyleSheet(f"Prose {{ font-size: {theme.px(15.5)}px }}")
         self._scroll = scrolling(self._words)
         self._shown: tuple[object, str] = None, ""
         self._to_the_end = QTimer(self, singleShot=True, interval=30)  # once it is laid out
@@ -92,7 +94,7 @@ class LessonPanel(Panel):
         is_right, said = questions.feedback()
         explanation = (
             page.question.explanation
-            if page.question and questions.response.first is not None
+            if page.question and page.question.check and questions.response.first is not None
             else ""
         )
         self._words.show_feedback(questions.can_reveal, is_right, said, explanation)

@@ -61,7 +61,10 @@ class PageWords(QWidget):
         self._field.setUndoRedoEnabled(True)
         self._field.edited.connect(respond)
         self._check = Button(
-            "Check", "Show the right answer. Yours is recorded first.", check, "offer"
+            "Check",
+            "Show the right answer. What you have answered by then is what counts.",
+            check,
+            "offer",
         )
         self._group = QButtonGroup(self)
         self._choices = []
@@ -106,7 +109,7 @@ class PageWords(QWidget):
             words.setText(choice)
             described(button, choice, choice).setChecked(bool(choice) and choice == given)
         self._group.setExclusive(True)
-        self._check.say("Check" if given and question.kind != "words" else "Reveal")
+        self._check.say("Check" if given and question.kind != "words" else "Show answer")
 
     def show_feedback(
         self, can_reveal: bool, is_right: bool | None, said: str, explanation: str

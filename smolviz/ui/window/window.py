@@ -88,7 +88,9 @@ class Window(QMainWindow):
     def _name_file(self) -> None:
         path = self.bench.documents.path
         edited = " (unsaved changes)" * self.bench.documents.current.edited
-        self.setWindowTitle(f"{path.name}{edited} – smolviz" if path else "smolviz")
+        lesson = self.bench.lessons.lesson
+        names = [f"{path.name}{edited}"] if path else []
+        self.setWindowTitle(" – ".join([*names, *([lesson.title] if lesson else []), "smolviz"]))
         if path:
             self.bench.preferences.remember_file(path)
             self.bench.save_preferences()

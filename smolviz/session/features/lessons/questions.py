@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from smolviz.analysis.compare.answers import Answer, answer, spaced
 from smolviz.analysis.find import find_tokens, one_token
 from smolviz.analysis.generate import generate
@@ -80,14 +82,14 @@ def solve(whole: Predictor, page: Page, guess: str) -> Iterator[object]:
             tokenizer, spaced(question.token, tokenizer.text(context[-4:])), "The question's token"
         )
         value = (
-            f"{100 * now.probabilities[token]:.4f}"
+            np.format_float_positional(100 * now.probabilities[token], 3, False, False, "-")
             if question.measure == "chance"
             else cached.prediction.rank(token)
         )
         yield Solution(str(value), standing(token))
     else:
         count = len(context) if question.measure == "tokens" else int((now.probabilities > 0).sum())
-        yield Solution(str(count), f"The answer is {count:,}.")
+        yield Solution(str(count), f"The answer: {count:,}.")
 
 
 class Questions:
@@ -100,6 +102,7 @@ class Questions:
         self._documents = documents
         self._solving = session.workspace
         session.listen(Change.MODEL | Change.RESPONSE, self._ask)
+        session.listen(Change.VIEW, self._note_a_look)
 
     @property
     def _page(self) -> Page | None:
@@ -145,8 +148,10 @@ class Questions:
         if not (question and page):
             return None, ""
         if (
-            problem := question.mistake() or self.solution.problem or self.refusal
-        ) or first is None:
+            (problem := question.mistake() or self.solution.problem or self.refusal)
+            or first is None
+            or not question.check
+        ):
             return None, problem
         if question.is_live and not (self.solution.result or live):
             is_coming = self.solution.running or self._session.models.loading
@@ -155,11 +160,24 @@ class Questions:
         said = (
             expected
             if question.kind == "words" or not expected
-            else f"The answer is {expected.rstrip('.')}."
+            else f"The answer: {expected.rstrip('.')}."
         )
-        is_right = question.is_right(given, live) if given else None
+        is_right = question.is_right(first, live) if first else None
         said = self.solution.result.said if self.solution.result else "" if is_right else said
+        if given != first:
+            said += (
+                f" What counts is your first answer, “{first}”."
+                if first
+                else " You had given no answer."
+            )
         return is_right, said
+
+    def _note_a_look(self) -> None:
+        """Showing the hidden bars shows a prediction's answer."""
+        page, question = self._page, self.question
+        is_shown = page and page.view.guess_first and not self._session.hidden
+        if is_shown and question and question.kind == "prediction" and self.response.first is None:
+            self._change(first=self.response.given)
 
     def _change(self, **values: str) -> None:
         self.refusal = ""
@@ -185,8 +203,7 @@ class Questions:
                 solve,
                 predictor,
                 page,
-                self.response.given
-                * (question.kind == "prediction" and self.response.first is not None),
+                (self.response.first or "") * (question.kind == "prediction"),
             )
         self.solution.ask(job, keep=True)
         if (found := self.solution.result) and self.response[:2] != Response()[:2]:

@@ -39,11 +39,12 @@ def report_parts(contents: Contents) -> list[str]:
                 to_html(found.question),
                 f"<p class='answer'><b>Answer:</b> {escape(found.answer or '(none)')}</p>",
             )
-            if found.later_answer is not None:
+            work = contents.workspaces.get(number - 1)
+            if work and work.response.first is not None and page.question and page.question.check:
                 notes = [{1: "Right.", 0: "Not right.", None: ""}[found.correct]]
                 notes += [f"Expected: {found.expected}"] * bool(found.expected)
-                notes += [f"(Changed afterwards to: {found.later_answer})"] * (
-                    found.later_answer != found.answer
+                notes += [f"(Changed afterwards to: {found.later_answer})"] * bool(
+                    found.later_answer
                 )
                 lines.append(f"<p class='note'>{escape(' '.join(notes).strip())}</p>")
         lines += ["<p class='note'>This page was not opened.</p>"] * (

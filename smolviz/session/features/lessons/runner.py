@@ -103,6 +103,13 @@ class LessonRunner:
                 self._scenery.walk.end()
             if (
                 page
+                and "walk" in page.start
+                and not workspace.needs_setup
+                and workspace.view.tab == "inside"
+            ):
+                self._scenery.start("walk")
+            if (
+                page
                 and (wanted := page.training)
                 and (workspace.needs_setup or workspace is not self._training)
             ):

@@ -21,7 +21,7 @@ class Marked(NamedTuple):
     answer: str  # as it was before the student saw the right one
     expected: str
     correct: int | None
-    later_answer: str | None  # once that was seen
+    later_answer: str | None  # if it was changed after that
     lesson: str
 
 
@@ -33,7 +33,7 @@ def marked(contents: Contents) -> Iterator[Marked]:
             given, first, live = (
                 contents.workspaces[index].response if index in contents.workspaces else Response()
             )
-            answer, later = (given, None) if first is None else (first, given)
+            answer, later = (given, None) if first in (None, given) else (first or "", given)
             is_right = question.is_right(answer, live) if answer else None
             correct = None if is_right is None else int(is_right)
             asked = contents.student, index + 1, page.title, question.text

@@ -82,8 +82,8 @@ class Question(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tr
             return _word(given) == _word(expected) and bool(given)
         if self.kind == "choice":
             return given == expected
-        # The window rounds a chance, so the figure that it shows must count.
-        room = max(self.tolerance, 0.05 * (self.measure == "chance")) + 1e-9
+        # A chance is rounded here and in the window, and either figure must count.
+        room = max(self.tolerance, 0.1 * (self.measure == "chance")) + 1e-9
         return any(
             abs(one - other) <= room for one in _readings(given) for other in _readings(expected)
         )
