@@ -82,7 +82,7 @@ def _scrolls_by_design(widget):
 def _name(widget):
     while not widget.accessibleName() and widget.parentWidget():
         widget = widget.parentWidget()
-    return widget.accessibleName()[:30]
+    return widget.accessibleName()[:30] or type(widget).__name__
 
 
 def _inside(outer, ink):
@@ -125,8 +125,10 @@ def faults(window):
             seen.append((where, (text.ink & shown).translated(corner).adjusted(1, 1, -1, -1)))
         found += _size_faults(widget, zoom)
     for (first, ink), (second, other) in itertools.combinations(seen, 2):
-        is_one_label = first.endswith(" in ") and second.endswith(" in ")  # Qt sets its words.
-        if not is_one_label and ink.isValid() and other.isValid() and ink.intersects(other):
+        is_prose = first.endswith(" in Prose") and second.endswith(
+            " in Prose"
+        )  # Qt sets its words.
+        if not is_prose and ink.isValid() and other.isValid() and ink.intersects(other):
             found.append(f"{first} overlaps {second}")
     return found
 

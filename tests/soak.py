@@ -32,6 +32,7 @@ from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.prediction import Prediction
 from smolviz.session.features.lessons.course import CHAPTERS
 from smolviz.session.loading.memory import return_freed_memory
+from smolviz.session.view import View
 from smolviz.ui.charts.canvas import Canvas
 from smolviz.ui.dialogs.earlier_work import EarlierWorkDialog
 from smolviz.ui.dialogs.question import Question
@@ -78,7 +79,6 @@ KEYS = [
     ],
     *(f"Ctrl+{tab}" for tab in range(1, 9)),
 ]
-MOST_HELD = {"widgets beside the frame": 40, "running timers": 1, "threads": 6, "listeners": 130}
 RARE_KEYS = [
     "Ctrl+S",
     "Ctrl+O",
@@ -319,13 +319,17 @@ class Monkey:
             self.checked_charts += 1
 
     def at_rest(self):
-        """Bytes, and things that Qt or Python holds. It is one state, so only leaks can change them."""
+        """Bytes, and counts of things held. It is one state, so only leaks can change them."""
         self.app.bench.author.close()
         self.app.bench.documents.new("toy")
         self.app.settle(120)
         self.app.bench.compare.choose("toy")
         self.app.session.switch_model("toy")
         self.check()
+        self.app.session.use_view(View())
+        self.app.window.context.filling.stop()
+        if self.app.window.display.presenting:
+            self.app.window.display.toggle_presenting()
         self.app.window.display.reset_panes()  # This builds the panels anew.
         self.app.settle(120)
         pump()
@@ -355,7 +359,7 @@ def main(actions=20_000, seed=1):
         qt = QApplication(["smolviz", "-style", "Fusion"])
         qt.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
         qInstallMessageHandler(lambda _kind, _context, text: problems.append(text))
-        monkey = Monkey(seed, Path(folder))
+        monkey, least = Monkey(seed, Path(folder)), {}
         for tenth in range(1, 11):
             monkey.run(actions // 10)
             memory, held = monkey.at_rest()
@@ -365,7 +369,8 @@ def main(actions=20_000, seed=1):
                 flush=True,
             )
             assert not problems, problems
-            assert all(held[name] <= most for name, most in MOST_HELD.items()), held
+            least = {name: min(count, least.get(name, count)) for name, count in held.items()}
+            assert all(held[name] <= least[name] + 2 for name in held), (least, held)
         monkey.app.close()
 
 

@@ -13,6 +13,8 @@ from smolviz.sampling.prediction import Floats
 
 type Config = dict[str, Any]
 
+_MOST_LAYERS, _WIDEST = 1000, 2**22
+
 
 def read_config(path: Path) -> Config:
     """The file's contents, or nothing if there is no such file."""
@@ -70,6 +72,12 @@ class Shape:
     parallel: bool = False  # The feed-forward reads the state as it was before attention.
 
     def __post_init__(self) -> None:
+        widest = max(self.hidden, self.feed_forward, self.heads * self.head_size, self.vocabulary)
+        if self.layers > _MOST_LAYERS or widest > _WIDEST:
+            raise SmolvizError(
+                f"The model's settings are damaged: they give it {self.layers:,} layers, and a "
+                f"width of {widest:,}."
+            )
         if self.heads % self.key_value_heads:
             raise SmolvizError(
                 f"smolviz cannot run attention with {self.heads} heads over "

@@ -124,8 +124,8 @@ class Workbench:
         self.why.sweeps.cancel_all()
         return [
             *self.train.finish(),
-            *self.author.finish(),
             *self.documents.at_risk(),
+            *self.author.finish(),
             *self.exports.unwritten(),
         ]
 

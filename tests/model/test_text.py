@@ -76,7 +76,7 @@ def test_sentencepiece_forms_and_unused_ids():
 
 def test_finding_words(smollm2):
     def found(typed):
-        tokens, note = find_tokens(smollm2.tokenizer, typed)
+        tokens, note, _ = find_tokens(smollm2.tokenizer, typed)
         return [smollm2.tokenizer.label(token) for token in tokens], note
 
     assert {"·Paris", "Paris"} <= set(found("paris")[0])

@@ -203,4 +203,9 @@ def test_the_released_preferences_open_whole(data_dir):
     write_preferences(file.take_changes())
     released = json.loads((FIXTURES / "preferences-0.1.0.json").read_bytes())
     now = json.loads((data_dir / "preferences.json").read_bytes())
-    assert now == released | {"separators": "semicolon", "panes": {}, "animate": True}
+    assert now == released | {
+        "separators": "semicolon",
+        "panes": {},
+        "animate": True,
+        "slide_figures": True,
+    }

@@ -25,10 +25,10 @@ from smolviz.session.saving.lesson.file import Page, parse_lesson, read_lesson
 from smolviz.session.saving.lesson.question import Question
 from smolviz.session.view import View
 from tests.expected import CAPITAL, FIXTURES, saved_work
+from tests.fuzzing import mutate
 
 SESSION = FIXTURES / "version-1.smolviz"
 LESSON = FIXTURES / "version-1.toml"
-odd_values = st.sampled_from([-1, 0, 1, 7, 2**31, 2**70, 0.5, 1e308, "", "x", True, [], [0], {}])
 
 
 def texts(history):
@@ -136,24 +136,6 @@ def test_appending_a_page_keeps_the_authors_text(tmp_path):
     assert path.read_text("utf-8").startswith(before) and read_lesson(path).pages[-1] == page
 
 
-def mutate(data, content):
-    holder = content
-    while True:
-        key = data.draw(
-            st.sampled_from(list(holder) if isinstance(holder, dict) else range(len(holder)))
-        )
-        if not (holder[key] and isinstance(holder[key], dict | list)) or not data.draw(
-            st.integers(0, 5)
-        ):
-            break
-        holder = holder[key]
-    if data.draw(st.integers(0, 3)):
-        holder[key] = data.draw(odd_values)
-    else:
-        del holder[key]
-    return content
-
-
 def every_text(contents):
     found = []
     for _, workspace in sorted(contents.workspaces.items()):
@@ -194,12 +176,18 @@ def test_a_fuzzed_session_is_refused_or_fully_usable(tmp_path_factory, name, dat
 @settings(max_examples=300)
 @given(st.data())
 def test_a_fuzzed_lesson_is_refused_or_has_pages(tmp_path_factory, data):
-    text = tomlkit.dumps(mutate(data, tomllib.loads(LESSON.read_text("utf-8")))).encode()
+    source = data.draw(st.sampled_from([LESSON, *CHAPTERS])).read_text("utf-8")
+    text = tomlkit.dumps(mutate(data, tomllib.loads(source))).encode()
     cut = data.draw(st.integers(0, len(text)))
     path = tmp_path_factory.getbasetemp() / "fuzz.toml"
     path.write_bytes(text[:cut] + data.draw(st.binary(max_size=2)) + text[cut:])
     with suppress(SmolvizError):
-        assert all(isinstance(page.title, str) for page in read_lesson(path).pages)
+        lesson = read_lesson(path)
+        for page in lesson.pages:
+            assert to_html(page.text, "x") or not page.text.strip()
+            assert not page.question or page.question.is_right("1", "") in (True, False, None)
+        draft = Draft.of(lesson.source, "l").upgraded().with_page_moved(0, 1)
+        assert parse_lesson(draft.source, "l").pages == [page for page, _ in draft.pages]
 
 
 HAND_WRITTEN = """# About the lesson

@@ -251,7 +251,7 @@ def test_a_screen_reader_gets_something_from_every_figure(launch):
         app.session.change_view(tab=tab, inside=page)
         app.bench.inside.time_cache()
         app.settle()
-        for widget in (figure.widget for figure in visible_figures(app.window)):
+        for widget in (figure.charts[0].widget for figure in visible_figures(app.window)):
             if isinstance(widget, QTableView):
                 assert re.search(r"\d", widget.model().index(0, 0).data())
             else:

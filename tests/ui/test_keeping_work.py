@@ -84,7 +84,7 @@ def test_a_session_from_another_revision_is_not_continued(launch, tmp_path, empt
     toy_copy(folder, rope_theta=500)
     again = launch()
     assert again.generated == app.generated and "another revision" in again.texts()
-    again.click("Use the prompt with model")
+    again.click(f"Use the prompt with {again.session.model.title}")
     again.click("Step")
     assert again.session.history.tree.step_count == 3
 

@@ -153,16 +153,16 @@ def test_every_figure_saves_and_copies(launch, tmp_path):
             app.session.change_view(inside=page, first_text="<b>Alice the", second_text="By the")
             app.settle()
             for figure in visible_figures(app.window):
-                if figure.widget in seen:
+                if figure.charts[0].widget in seen:
                     continue
-                seen.add(figure.widget)
+                seen.add(figure.charts[0].widget)
                 figure.save(tmp_path / "f.svg")
                 figure.save(tmp_path / "f.png")
                 figure.copy()
                 app.settle()
                 words = "".join(ElementTree.parse(tmp_path / "f.svg").getroot().itertext())
                 about = ("Times tables", "Step 10") if name == "Train" else ("Toy", "<b>Alice")
-                assert all(each in words for each in about), figure.widget.accessibleName()
+                assert all(each in words for each in about), figure.title
                 assert (
                     QImage(str(tmp_path / "f.png")).width()
                     == QApplication.clipboard().image().width()

@@ -109,6 +109,7 @@ def test_each_page_of_a_lesson_keeps_its_work(launch, tmp_path):
     app.press("F1")
     opening = app.find("Prompt").text()
     app.paste("On page one")
+    app.press("Ctrl+G")
     app.click("Step", times=2)
     first = app.session.history.context
     app.click("Next")
@@ -192,7 +193,7 @@ def test_a_failing_autosave_is_said_while_true_and_new_and_quit_ask(launch, full
     app.wait_for_text("cannot be autosaved")
     app.enter("Find a token", "Marseilles", confirm=False)
     app.enter("Seed", "x")
-    for said in ("cannot be autosaved", "Seed must be", "After a space"):
+    for said in ("cannot be autosaved", "Seed must be", "The whole word"):
         assert said in app.texts()
     app.press("Ctrl+N")
     assert "This work would be lost" in app.texts()

@@ -29,6 +29,8 @@ def rotary(config: Config, shape: Shape, *, partial: bool = False) -> Rotary:
             f"smolviz cannot turn {width} of a head's {shape.head_size} numbers in pairs."
         )
     theta = number(config | rope, "rope_theta", 10_000)
+    if not 1 <= theta < 1e30:
+        raise SmolvizError("The model's config.json has no usable rope_theta.")
     exponents = np.arange(0, width, 2, dtype=np.float32) / np.float32(width)
     speeds: Floats = 1 / (theta ** exponents.astype(np.float64)).astype(np.float32)
     # Unlike the other keys, this one counts for more outside the rope's own settings.

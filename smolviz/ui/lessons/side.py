@@ -30,7 +30,7 @@ class SidePanel(Panel):
         self.setMinimumWidth(self.theme.px(276))
 
     def sizeHint(self) -> QSize:
-        return QSize(self.theme.px(min(max(self.window_size.width() * 0.255, 290), 370)), 0)
+        return QSize(self.theme.px(min(max(self.window_size.width() * 0.255, 276), 370)), 0)
 
     def redraw(self) -> None:
         author = self.bench.author

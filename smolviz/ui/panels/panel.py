@@ -69,3 +69,8 @@ class TabPanel(Panel):
     title: ClassVar[str]
     tip: ClassVar[str]
     has_prompt: ClassVar[bool] = False  # Otherwise the toolbar has the prompt's editor.
+
+    @property
+    def has_room_for_sampling(self) -> bool:
+        """A lesson's pane on a small screen leaves none."""
+        return self.width() >= self.theme.px(780)

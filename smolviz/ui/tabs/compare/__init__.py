@@ -99,7 +99,8 @@ class CompareTab(TabPanel):
         )
         self._base.setVisible(bool(self.session.model and self.session.model.base))
         self._chat.setChecked(compare.chat)
-        self._panes.want(self._sampling, page == "next")  # The others show the models' own chances.
+        # The other pages show the models' own chances.
+        self._panes.want(self._sampling, page == "next" and self.has_room_for_sampling)
         self._choices.show_chosen(list(_PAGES).index(page))
         self._pages.turn_to(_PAGES[page].make)
 

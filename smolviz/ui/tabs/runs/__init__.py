@@ -82,8 +82,9 @@ class RunsTab(TabPanel):
         self._delete = Button("Delete…", "Delete the runs shown here.", self._confirm, "quiet")
         foot = row(theme, self._earlier, (self._hint, 1), self._delete, self._export)
         runs = card(theme, PlanPanel(context), self._about, (self._both, 1), foot)
-        self.setLayout(column(theme, Panes(context, "runs", sampling_pane(context), (runs, 1))))
-
+        self._sampling = sampling_pane(context)
+        self._panes = Panes(context, "runs", self._sampling, (runs, 1))
+        self.setLayout(column(theme, self._panes))
         context.filling.changed.connect(self.redraw_soon)
 
     def _confirm(self) -> None:
@@ -132,6 +133,7 @@ class RunsTab(TabPanel):
 
     def redraw(self) -> None:
         runs, shown = self.bench.runs, self.bench.runs.shown
+        self._panes.want(self._sampling, self.has_room_for_sampling)
         self._export.setEnabled(bool(shown))
         for control in (self._about, self._delete):
             control.setVisible(bool(shown))

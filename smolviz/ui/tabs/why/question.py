@@ -96,7 +96,7 @@ class QuestionPanel(Panel):
                 notes.append(
                     note
                     + "".join(
-                        f". Why takes {session.vocabulary.quote(each)}." for each in tokens[:1]
+                        f". Why takes {session.model.tokenizer.quote(each)}." for each in tokens[:1]
                     )
                 )
         self._note.say(" ".join(notes), *notes[:1], colour=self.theme.second)
