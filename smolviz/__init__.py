@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from smolviz.api import export, load, train
 
 __all__ = ["SmolvizError", "export", "load", "train"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # These libraries read their switches once, on import, so they are set before any module loads.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

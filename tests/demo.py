@@ -1,4 +1,4 @@
-"""Records the README's picture and animation from the real window. It needs ImageMagick."""
+"""Records the docs' pictures and animation from the real window. It needs ImageMagick."""
 
 import os
 import subprocess
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
+from smolviz.session.features.lessons.course import CHAPTERS
 from tests.driver import Driver
 from tests.screen import lasting_screen
 
@@ -49,6 +50,15 @@ def record(app, folder):
     app.click("Start")
     app.window.grab().save(str(IMAGES / "train.png"))
     frame(220)
+    app.paste("The lighthouse keeper climbed the stairs, lit the lamp and looked out at the sea.")
+    app.bench.compare.round_the_first("Q4_0")
+    app.session.change_view(tab="compare", compare_page="text")
+    app.settle()
+    app.window.grab().save(str(IMAGES / "compare.png"))
+    app.bench.documents.open_lesson(CHAPTERS[2], 1)
+    app.settle()
+    app.window.grab().save(str(IMAGES / "course.png"))
+    app.click("Leave")
     app.session.switch_model("HuggingFaceTB/SmolLM2-135M-Instruct")
     app.tab("Next token")
     app.paste("What is the capital of France?")

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 from smolviz.ui.charts.bars import BarChart
 from smolviz.ui.charts.canvas import Canvas
 from smolviz.ui.charts.plot import Plot
+from smolviz.ui.lessons.words import Prose
 
 SMALLEST_TYPE = 10  # pixels, like all sizes here before the zoom
 SMALLEST_PLOT = 110, 80
@@ -80,9 +81,11 @@ def _scrolls_by_design(widget):
 
 
 def _name(widget):
+    if isinstance(widget, Prose):
+        return "Prose"
     while not widget.accessibleName() and widget.parentWidget():
         widget = widget.parentWidget()
-    return widget.accessibleName()[:30] or type(widget).__name__
+    return widget.accessibleName()[:30]
 
 
 def _inside(outer, ink):

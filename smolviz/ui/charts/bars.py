@@ -158,6 +158,7 @@ class BarChart(Plot):
                 top = above if content.axis == "none" else 0
                 plot.layout.setContentsMargins(left, top, theme.px(16), 1)
                 plot.layout.activate()
+                plot.setGeometry(QRectF(self.rect()))  # The old margins may have kept it too wide.
                 across = self._x(0), self._x(content.top)
                 plot.setRange(xRange=across, yRange=(0, room), padding=0)
             self._plot((self._x(content.top) - self._x(0)) / span)

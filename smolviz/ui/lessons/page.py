@@ -43,6 +43,7 @@ class LessonPanel(Panel):
         self._show_branches.setCheckable(True)
         menu.addActions([actions["hand_in"], actions["glossary"]])
         self._next = Button("Next", "Go on (Alt+Right).", self._go_on, "primary")
+        self._next.setStyleSheet(f"padding: {theme.px(6)}px {theme.px(14)}px")
         self._branches = BranchesPanel(context)
         head = row(
             theme,
