@@ -14,6 +14,8 @@ from smolviz.sampling.distribution import Distribution
 from smolviz.sampling.draw import draw
 from smolviz.sampling.settings import Settings
 from smolviz.session.history.tree import transcript
+from smolviz.ui.lessons.hand_in import Reporter
+from smolviz.ui.panels.figures import whole_view
 from tests.benchmarks.launch import FROM_SOURCE
 from tests.benchmarks.stopwatch import Stalls, percentile, prose, rest, until_painted
 
@@ -48,6 +50,19 @@ def _texts(timer, tokens):
 
     timer.time("Score them", score_again, lambda: len(prompt.scores) == len(prompt.tokens) - 1)
     driver.tab("Next token")
+
+
+def _teaching(timer, folder):
+    driver = timer.driver
+    window, lessons = driver.window, driver.bench.lessons
+    timer.time("Start the course", window.context.actions["lesson"].trigger)
+    timer.time("Turn its page", lessons.go_on, lambda: driver.session.next.cached)
+    save = partial(whole_view(window.context, window).save, folder / "figure.png")
+    timer.time("Save the whole tab as a figure", save)
+    report = partial(Reporter, window.context, window, folder / "report.pdf")
+    timer.time("Make a PDF report of two pages", report, (folder / "report.pdf").exists)
+    driver.activate()
+    driver.click("Leave")
 
 
 def _grow_tree(driver, count):
@@ -163,6 +178,7 @@ def measure(driver):
             driver.press("Ctrl+N")
             _commands(timer, scale)
             _calls(timer, model, scale)
+        _teaching(timer, Path(folder))
     _frame(timer)
     for name in ("toy", DEFAULT_MODEL):
         timer.time(

@@ -13,5 +13,10 @@ def chapters() -> list[Lesson]:
     return list(map(read_lesson, CHAPTERS))
 
 
+@cache
+def _numbers() -> dict[str, int]:
+    return {path.read_text("utf-8"): number for number, path in enumerate(CHAPTERS)}
+
+
 def chapter_of(lesson: Lesson | None) -> int | None:
-    return chapters().index(lesson) if lesson and lesson in chapters() else None
+    return _numbers().get(lesson.source) if lesson else None
