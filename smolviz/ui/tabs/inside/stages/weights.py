@@ -116,7 +116,7 @@ class WeightsPanel(LayerPanel):
             name,
             colour=theme.ink,
         )
-        corner = np.array(matrix[: min(10, grid.fitting(19)), : int(grid.width // 46)])
+        corner = np.array(matrix[: min(10, grid.fitting(19)), : max(1, int(grid.width // 46))])
         reach, wide = float(np.abs(corner).max()) or 1, grid.width / corner.shape[1]
         for down, (values, row) in enumerate(
             zip(corner.tolist(), grid.rows(len(corner), 26), strict=True)
