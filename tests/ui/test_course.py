@@ -319,9 +319,9 @@ def test_a_clicker_alone_runs_a_chapter_and_the_users_work_is_kept(app):
     assert "The favourite is ·bed" in app.texts() and app.bars()
     app.press("PgDown", times=2)
     app.press("PgDown", times=5)
-    assert app.generated == " the city of Marse"
+    assert app.generated == " Paris; it is a"
     app.press("PgUp")
-    assert app.generated == " the city of Mar"
+    assert app.generated == " Paris; it is"
     for _ in range(6):
         app.press("PgDown")
     assert app.bench.lessons.lesson == chapters()[1]

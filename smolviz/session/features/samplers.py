@@ -1,5 +1,7 @@
 """Adding samplers, and trading settings with other programs."""
 
+from functools import partial
+
 from msgspec import structs
 
 from smolviz.errors import SmolvizError
@@ -9,12 +11,14 @@ from smolviz.sampling.programs.pasted import Pasted, read_settings, recommended
 from smolviz.sampling.programs.presets import preset
 from smolviz.sampling.programs.recipes import FORMS, inexpressible
 from smolviz.sampling.settings import Settings
+from smolviz.session.events import Change
 from smolviz.session.session import Session
 
 NUDGE = 2
 _SUBJECT = "settings"
 _OFF = Settings()
 _WITH = {"xtc_probability": "xtc_threshold"}
+_COPIED = "copied settings"
 
 
 class Samplers:
@@ -22,6 +26,7 @@ class Samplers:
 
     def __init__(self, session: Session) -> None:
         self._session = session
+        session.listen(Change.SETTINGS, partial(session.notices.clear, _COPIED))
 
     def is_added(self, key: str) -> bool:
         """One that is on is never out of sight."""
@@ -69,9 +74,9 @@ class Samplers:
         text = write(session.settings, session.model.generation_config if session.model else ())
         if lacks := inexpressible(session.settings, form):
             said = f"Copied as {form}, which cannot express: {'; '.join(lacks)}."
-            session.notices.replace(_SUBJECT, said, "caveat")
+            session.notices.replace(_COPIED, said, "caveat")
         else:
-            session.notices.replace(_SUBJECT, f"Copied as {form}", "confirmation")
+            session.notices.replace(_COPIED, f"Copied as {form}", "confirmation")
         return text
 
     def use_preset(self, program: Program) -> None:

@@ -101,6 +101,10 @@ class LessonPanel(Panel):
         self._words.show_feedback(questions.can_reveal, is_right, said, explanation)
         if page is not self._shown[0]:
             self._to_the_end.stop()
+            if (
+                page.point == self._words.field.accessibleName()
+            ):  # Its ring looks like the cursor's.
+                self._words.field.setFocus()
             self._scroll.verticalScrollBar().setValue(0)
         elif said + explanation != self._shown[1]:
             self._to_the_end.start()

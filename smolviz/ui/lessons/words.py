@@ -55,11 +55,11 @@ class PageWords(QWidget):
         self._theme = theme
         self._title = label(style="heading", wrap=True)
         self._text, self._task, self._asked, self._explanation = (Prose(theme) for _ in range(4))
-        self._field = described(
+        self.field = described(
             Editor("message", "", check), "Your answer", "It is kept as you type."
         )
-        self._field.setUndoRedoEnabled(True)
-        self._field.edited.connect(respond)
+        self.field.setUndoRedoEnabled(True)
+        self.field.edited.connect(respond)
         self._check = Button(
             "Check",
             "Show the right answer. What you have answered by then is what counts.",
@@ -81,7 +81,7 @@ class PageWords(QWidget):
             column(theme, label("Try it", "subtitle"), self._task, gap=2, margins=margins), "task"
         )
         options = column(theme, *(frame for frame, _, _ in self._choices), gap=2)
-        answer = row(theme, (self._field, 1000), None, self._check, gap=6)
+        answer = row(theme, (self.field, 1000), None, self._check, gap=6)
         answer.setAlignment(self._check, Qt.AlignmentFlag.AlignBottom)
         parts = self._asked, options, answer, self._said, self._explanation
         self._question_box = framed(column(theme, *parts, gap=5, margins=margins), "task")
@@ -97,10 +97,10 @@ class PageWords(QWidget):
         if not question:
             return
         self._asked.say(question.text)
-        self._field.setVisible(question.kind != "choice")
-        self._field.setPlaceholderText(_PLACEHOLDERS.get(question.kind, ""))
-        self._field.allow_lines(8 if question.kind == "words" else 1)
-        self._field.show_text(given)
+        self.field.setVisible(question.kind != "choice")
+        self.field.setPlaceholderText(_PLACEHOLDERS.get(question.kind, ""))
+        self.field.allow_lines(8 if question.kind == "words" else 1)
+        self.field.show_text(given)
         choices = question.choices * (question.kind == "choice")
         self._group.setExclusive(False)  # Or none could be unticked.
         for index, (frame, button, words) in enumerate(self._choices):

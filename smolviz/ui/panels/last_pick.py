@@ -72,9 +72,9 @@ class LastPickPanel(Panel):
         self._return.setVisible(not is_last and session.selected is not None)
         self._return.say("Continue from here" if self.width() > self.theme.px(230) else "Continue")
         if not step and session.selected is None:
-            self._title.say("Last pick")
+            self._title.say("Last pick" if session.view.tab == "next" else "What was expected")
             self._hint.say("")
-            self.chart.show_nothing(self._when_empty)
+            self.chart.show_nothing(self._when_empty * (not session.hidden))
             return
         after, token = self._after(focus), history.context[focus]
         if step:

@@ -190,6 +190,9 @@ class Commands:
             """The text is out of sight there, so nothing may change it."""
             return session.view.tab == "train"
 
+        def can_look() -> object:
+            return in_train() and self._bench.train.shown
+
         def can_step() -> object:
             return player.can_step and not in_train()
 
@@ -204,7 +207,7 @@ class Commands:
                 "Draw one token and add it to the text.",
                 lambda: self._bench.looks.move(1) if in_train() else walk.step(),
                 step_keys,
-                lambda: can_step() or in_train(),
+                lambda: can_step() or can_look(),
             ),
             Command(
                 "play",
@@ -220,7 +223,7 @@ class Commands:
                 "Go back one token.",
                 lambda: self._bench.looks.move(-1) if in_train() else walk.back(),
                 ("Left",),
-                lambda: has_steps() or player.waiting or walk.number > 1 or in_train(),
+                lambda: has_steps() or player.waiting or walk.number > 1 or can_look(),
             ),
             Command(
                 "reroll",

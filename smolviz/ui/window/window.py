@@ -50,7 +50,14 @@ class Window(QMainWindow):
         self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "smolviz.svg")))
         self.setAcceptDrops(True)
         bench.documents.ask = self._ask_before_leaving
-        enabling = Change.TEXT | Change.LOADING | Change.VIEW | Change.LESSON | Change.PLAYER
+        enabling = (
+            Change.TEXT
+            | Change.LOADING
+            | Change.VIEW
+            | Change.LESSON
+            | Change.PLAYER
+            | Change.TRAIN
+        )
         self._endings = [
             bench.session.listen(enabling, self._menus.refresh),
             bench.session.listen(Change.FILE, self._name_file),

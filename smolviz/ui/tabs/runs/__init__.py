@@ -129,7 +129,11 @@ class RunsTab(TabPanel):
             self._hint.say(*texts, colour=self.theme.second)
         else:
             made = counted(experiment.token_count, "token")
-            self._hint.say(f"{made}. Click a run to open it.", made)
+            self._hint.say(
+                f"{made}. Click a run to take up its text and settings.",
+                f"{made}. Click a run to open it.",
+                made,
+            )
 
     def redraw(self) -> None:
         runs, shown = self.bench.runs, self.bench.runs.shown

@@ -89,7 +89,7 @@ class RunCards(Panel):
     def _title(self, run: Run) -> str:
         name, settings = self._names[run].replace("temperature", "T"), run.settings
         is_greedy = not (settings.temperature or settings.xtc_probability)
-        title = f"{name.replace(' penalty', '')}, " + (
+        title = f"{name.replace('repetition penalty', 'penalty').replace(' penalty', '')}, " + (
             "greedy" if is_greedy else f"seed {settings.seed}"
         )
         return title + ", cut short" * (self._stopped and not run.finished)

@@ -35,7 +35,7 @@ class TokenChooser(Button):
 
     def show_token(self, token: int | None) -> None:
         label = self._unset if token is None else self._session.vocabulary.label(token)
-        self.say(f"{label[:_LONGEST_LABEL]} ▾")
+        self.say(f"{label[:_LONGEST_LABEL]}{' (a space)' * (label == '·')} ▾")
 
     def _fill(self) -> None:
         menu = self._menu

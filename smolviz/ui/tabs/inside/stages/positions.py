@@ -40,7 +40,7 @@ class PositionsPanel(StagePanel):
         )
         title, *rows = box.rows(count + 1, 34)
         room = draw.label_room((scene.name(text[at]) for at in found.positions), 76)
-        last, across = scene.shape.layers, int((box.width - room) // 80)
+        last, across = scene.shape.layers, max(2, int((box.width - room) // 80))
         # Most of the change comes late, so the columns are closer together there.
         spread = last * (1 - np.linspace(1, 0, across) ** 1.7)
         stops = (
