@@ -220,7 +220,10 @@ class Session:
             self.found = find_tokens(predictor.model.tokenizer, view.find)
 
     def select(self, position: int | None) -> None:
-        self.workspace.selected = position
+        """A click can land on a token that has just gone."""
+        self.workspace.selected = (
+            position if 0 <= (position or 0) < len(self.history.context) else None
+        )
         self._ask_for_origin()
         self.emit(Change.SELECTION)
 

@@ -138,7 +138,7 @@ class LessonRunner:
                 self._player.press(*page.force, *[None] * page.steps)
         if workspace.needs_setup and not self._player.waiting:
             workspace.needs_setup = False
-            if page.select is not None and page.select < len(session.history.context):
+            if page.select is not None:
                 session.select(page.select)
             self._to_start = list(page.start)
             self._start()

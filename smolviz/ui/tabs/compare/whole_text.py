@@ -68,7 +68,7 @@ class WholeTextPanel(Panel):
             tip,
             self._captions,
         )
-        self.plot.clicked.connect(lambda position, _: self._select(round(position)))
+        self.plot.clicked.connect(lambda position, _: self.session.select(round(position)))
         tip = "The tokens on which their surprisals differ most. Click one."
         self.most = figure(
             context,
@@ -107,10 +107,6 @@ class WholeTextPanel(Panel):
             caption(self.session)[0],
             " · ".join(each.accessibleName() for each in (*self._losses, self._likeness)),
         ]
-
-    def _select(self, position: int) -> None:
-        if 0 <= position < len(self.session.history.context):
-            self.session.select(position)
 
     def _ask_where(self) -> None:
         if found := self._found:
@@ -247,7 +243,10 @@ class WholeTextPanel(Panel):
             )
             draw.text(signed(gap, 2), gaps.right, line.y, self._colour(gap), 1)
             draw.spot(
-                line, f"Position {position}", self._tip(position), partial(self._select, position)
+                line,
+                f"Position {position}",
+                self._tip(position),
+                partial(self.session.select, position),
             )
 
     def _draw_both(self, draw: Drawing, box: Box) -> None:
