@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.expected import FIXTURES
 from tests.screen import Screen
 
 # Shiboken puts a finder in sys.meta_path while it loads. This holds any other thread's import
@@ -48,3 +49,28 @@ def test_the_model_loads_however_its_imports_fall_among_qts(smollm2):
                 screen.wait_for(screen.shows_bars, process, 60)
             finally:
                 process.kill()
+
+
+OPENED_BY_MACOS = """
+import sys
+import smolviz.ui
+from PySide6.QtCore import QTimer, QUrl
+from PySide6.QtGui import QFileOpenEvent
+from PySide6.QtWidgets import QApplication
+from smolviz.cli import main
+from smolviz.ui.window.window import Window
+
+def show(window):
+    app, event = QApplication.instance(), QFileOpenEvent(QUrl.fromLocalFile(sys.argv[1]))
+    QTimer.singleShot(0, lambda: app.sendEvent(app, event))
+    window.windowTitleChanged.connect(lambda title: (print(ascii(title), flush=True), app.exit(0)))
+
+Window.show = show
+main(["--model", "toy"])
+"""
+
+
+def test_a_file_that_comes_as_an_event_is_opened():
+    command = [sys.executable, "-c", OPENED_BY_MACOS, FIXTURES / "version-1-toy.smolviz"]
+    environment = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
+    assert b"version-1-toy.smolviz" in subprocess.check_output(command, env=environment, timeout=60)
