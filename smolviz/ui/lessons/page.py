@@ -91,6 +91,8 @@ class LessonPanel(Panel):
         questions, student = lessons.questions, self.bench.documents.current.contents.student
         place = f"{lessons.index + 1} of {len(lessons.lesson.pages)}"
         self._place.say(f"{place} · {student or lessons.lesson.title}", place)
+        if page is not self._shown[0]:
+            self._words.field.clearFocus()  # Hidden, it would pass the keys on to a button.
         self._words.show_page(page, questions.response.given)
         is_right, said = questions.feedback()
         explanation = (
