@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -14,7 +15,14 @@ from smolviz.model.architectures import architecture_of
 from smolviz.model.assembly import Assembly
 from smolviz.model.config import Shape
 from smolviz.model.engines.graph_engine import GraphEngine
-from smolviz.model.files.cache import graph_folder, label_folder, writing_cache
+from smolviz.model.files.cache import (
+    WEIGHTS_FILE,
+    builds_of,
+    graph_folder,
+    label_folder,
+    remove_build,
+    writing_cache,
+)
 from smolviz.model.files.room import check_room, full_size
 from smolviz.model.graph.files import GRAPH_FILES, GraphFiles, Manifest, Stamps
 from smolviz.model.progress import Progress, Report
@@ -45,9 +53,10 @@ def _origin(assembly: Assembly) -> tuple[str, Stamps]:
 
 
 def _open_if_sound(assembly: Assembly, shape: Shape) -> GraphEngine | None:
-    folder = graph_folder(assembly.name)
+    home = graph_folder(assembly.name)
     try:
-        manifest = msgspec.json.decode((folder / "manifest.json").read_bytes(), type=Manifest)
+        manifest = msgspec.json.decode((home / "manifest.json").read_bytes(), type=Manifest)
+        folder = home / manifest.build
         origin = manifest.recipe, manifest.sources
         if origin != _origin(assembly):
             return None
@@ -59,20 +68,31 @@ def _open_if_sound(assembly: Assembly, shape: Shape) -> GraphEngine | None:
         return None
 
 
+def _clear(name: str) -> None:
+    """Delete every build but those that Windows keeps for an open window, until next time."""
+    for build in builds_of(name):
+        with suppress(OSError):
+            remove_build(build)
+    if not builds_of(name):
+        shutil.rmtree(graph_folder(name), ignore_errors=True)
+
+
 def _build(assembly: Assembly, shape: Shape, report: Report) -> GraphEngine:
     # These import onnx and gguf, which an ordinary launch does without.
     from smolviz.model.graph.operations import Graph
     from smolviz.model.graph.writer import GraphWriter
     from smolviz.model.weights.rounding import rounding
 
-    folder, config = graph_folder(assembly.name), assembly.config
-    shutil.rmtree(folder, ignore_errors=True)
+    home, config = graph_folder(assembly.name), assembly.config
+    folder = home / os.urandom(3).hex()  # A new one, since the last may still be open.
+    _clear(assembly.name)
     size = full_size(config, sum(path.stat().st_size for path in assembly.weights.weights))
     check_room(size, size)
     recipe, sources = _origin(assembly)
     try:
-        label_folder(folder, assembly.name)
-        with (folder / "weights.bin").open("wb") as file:
+        label_folder(home, assembly.name)
+        folder.mkdir()
+        with (folder / WEIGHTS_FILE).open("wb") as file:
             writer = GraphWriter(shape, file)
             checkpoint = assembly.checkpoint()
             graph = Graph(shape, checkpoint, writer, report, rounding(assembly.rounding))
@@ -84,13 +104,13 @@ def _build(assembly: Assembly, shape: Shape, report: Report) -> GraphEngine:
         writer.save(folder, len(graph.index.rotations))
         report(Progress("Loading the model"))
         stamps = _stamps(folder / name for name in GRAPH_FILES)
-        manifest = Manifest(recipe, sources, stamps, graph.index)
+        manifest = Manifest(folder.name, recipe, sources, stamps, graph.index)
         engine = GraphEngine(GraphFiles(folder, shape, manifest))
         engine.blank().logits(_PROBE).tofile(folder / "probe.bin")
         # Without its manifest a folder counts for nothing, so a build is whole or absent.
-        with atomic_write(folder / "manifest.json") as file:
+        with atomic_write(home / "manifest.json") as file:
             file.write(msgspec.json.encode(manifest))
     except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
+        _clear(assembly.name)
         raise
     return engine

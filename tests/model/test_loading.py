@@ -1,6 +1,7 @@
 """Models that are unsupported, damaged, or hard to get."""
 
 import errno
+import gc
 import json
 import os
 import shutil
@@ -14,7 +15,7 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from smolviz.errors import Cancelled, SmolvizError
-from smolviz.model.files.cache import graph_folder
+from smolviz.model.files.cache import builds_of, graph_folder
 from smolviz.model.files.inventory import free_space, inventory
 from smolviz.model.files.source import find
 from smolviz.model.load import load
@@ -149,7 +150,8 @@ def test_two_first_launches_at_once(hub, folder):
 @pytest.mark.parametrize("damage", ["cut", "overwritten", "gone"])
 def test_a_damaged_graph_is_rebuilt(folder, name, damage):
     right = open_model(folder).engine.logits(TOKENS)
-    path = graph_folder(str(folder)) / name
+    gc.collect()  # Windows lets go of the files only with the model.
+    (path,) = graph_folder(str(folder)).rglob(name)
     data, stamp = path.read_bytes(), path.stat()
     path.unlink()
     if damage != "gone":
@@ -165,6 +167,27 @@ def test_a_stale_graph_is_rebuilt(folder):
     assert np.array_equal(
         open_model(folder).engine.logits(TOKENS), open_model("toy-early").engine.logits(TOKENS)
     )
+
+
+def test_a_graph_that_was_in_use_goes_at_the_next_build(folder):
+    held = open_model(folder)
+    shutil.copy(find("toy-early").weights[0], folder)
+    open_model(folder)
+    assert len(builds_of(str(folder))) == (2 if sys.platform == "win32" else 1)
+    del held
+    gc.collect()
+    shutil.copy(find("toy").weights[0], folder)
+    open_model(folder)
+    assert len(builds_of(str(folder))) == 1
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows locks an open file")
+def test_a_graph_in_use_is_not_half_freed(folder):
+    held = open_model(folder)
+    before = list(graph_folder(str(folder)).rglob("*"))
+    with pytest.raises(SmolvizError, match="is in use"):
+        free_space(str(folder))
+    assert list(graph_folder(str(folder)).rglob("*")) == before and not held.changed_on_disk()
 
 
 def test_a_tied_table_may_have_either_name(folder, toy):

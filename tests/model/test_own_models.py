@@ -212,7 +212,7 @@ def test_a_long_context_costs_nothing_until_it_is_used(tmp_path):
         folder := copy(checkpoint("qwen2"), tmp_path / "m", max_position_embeddings=10**6)
     )
     assert_runs_as(model, "qwen2")
-    assert (graph_folder(str(folder)) / "weights.bin").stat().st_size < 200_000
+    assert next(graph_folder(str(folder)).rglob("weights.bin")).stat().st_size < 200_000
 
 
 def test_two_folders_called_final_are_told_apart():

@@ -10,9 +10,11 @@ from typing import NamedTuple
 from smolviz.errors import SmolvizError
 from smolviz.model.files.cache import (
     NAME_FILE,
+    builds_of,
     converted_folder,
     digest_file,
     graph_folder,
+    remove_build,
     writing_cache,
 )
 from smolviz.model.files.catalog import CATALOG, Entry
@@ -74,6 +76,8 @@ def free_space(name: str) -> None:
         raise SmolvizError(f"Another smolviz is preparing {title_of(name)}. Try again later.")
 
     with writing_cache(name, give_up):
+        for build in builds_of(name):
+            remove_build(build)
         for folder in (download_folder(name), graph_folder(name), converted_folder(name)):
             if folder.exists():
                 shutil.rmtree(folder)

@@ -7,10 +7,11 @@ from msgspec import Struct
 from smolviz.errors import SmolvizError
 from smolviz.files import Stamp, stamp_of
 from smolviz.model.config import Shape
+from smolviz.model.files.cache import WEIGHTS_FILE
 from smolviz.model.graph.runtime import open_session
 from smolviz.model.graph.weights import Index, Weights
 
-GRAPH_FILES = ("weights.bin", "body.onnx", "head.onnx")
+GRAPH_FILES = (WEIGHTS_FILE, "body.onnx", "head.onnx")
 
 type Stamps = dict[str, Stamp | None]
 
@@ -18,6 +19,7 @@ type Stamps = dict[str, Stamp | None]
 class Manifest(Struct):
     """What a graph was built from, and what it holds."""
 
+    build: str  # the name of its folder
     recipe: str
     sources: Stamps
     files: Stamps
@@ -31,7 +33,7 @@ class GraphFiles:
         self.shape = shape
         self._folder = folder
         self._stamps = manifest.files
-        self.weights = Weights(folder / "weights.bin", shape, manifest.index)
+        self.weights = Weights(folder / WEIGHTS_FILE, shape, manifest.index)
         # The head is briefly in memory twice as it loads, so it goes first.
         self.head = open_session(folder / "head.onnx")
         self.body = open_session(folder / "body.onnx")
