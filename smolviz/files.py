@@ -5,6 +5,8 @@ import glob
 import os
 import shutil
 import stat
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +15,9 @@ from typing import BinaryIO
 from smolviz.errors import SmolvizError
 
 type Stamp = tuple[int, int]
+
+_SHARING_VIOLATION = 32
+_PATIENCE_SECONDS = 1
 
 
 def stamp_of(path: Path) -> Stamp | None:
@@ -61,13 +66,14 @@ def atomic_write(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
+        _require_closed(target)
         partial.replace(target)
 
 
 def check_writable(path: Path) -> None:
     """Refuse now what `atomic_write` would refuse once the work is done."""
-    with _replacement(path, private=True):
-        pass
+    with _replacement(path, private=True) as (_, _, target):
+        _require_closed(target)
 
 
 def leftovers(path: Path) -> list[Path]:
@@ -80,6 +86,11 @@ def open_private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
+def is_in_use(error: OSError) -> bool:
+    """Whether Windows refused because the file is open elsewhere."""
+    return getattr(error, "winerror", None) == _SHARING_VIOLATION
+
+
 @contextmanager
 def explaining_write(path: Path | str) -> Iterator[None]:
     try:
@@ -87,11 +98,31 @@ def explaining_write(path: Path | str) -> Iterator[None]:
     except BrokenPipeError:  # The reader has seen enough.
         raise
     except OSError as error:
+        if is_in_use(error):
+            raise SmolvizError(
+                f"Cannot write {path}: another program has it open. "
+                "Close it there, or choose another name."
+            ) from error
         is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         raise SmolvizError(
             f"Cannot write {path}: {error.strerror}. "
             f"Choose another place{', or make room there' * is_full}."
         ) from error
+
+
+def _require_closed(path: Path) -> None:
+    """Windows cannot replace an open file. A virus scanner soon lets go, and Excel does not."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while sys.platform == "win32" and path.exists():
+        try:
+            path.rename(path)  # This says why it fails. Replacing says only that access is denied.
+            return
+        except OSError as error:
+            if not is_in_use(error):
+                return
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)
 
 
 @contextmanager
