@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 
 from smolviz.cli import main
 
@@ -13,4 +14,8 @@ for name in ("stdout", "stderr"):
 if sys.platform == "linux" and os.environ.get("DISPLAY"):
     os.environ["QT_QPA_PLATFORM"] = "xcb"  # The build carries no Wayland support.
 
-sys.exit(main())
+try:
+    sys.exit(main())
+except Exception:  # main has shown it. On Windows, PyInstaller would show it again.
+    traceback.print_exc()
+    sys.exit(1)

@@ -12,6 +12,7 @@ from functools import partial
 
 import pytest
 
+from smolviz.files import atomic_write
 from tests.expected import CAPITAL, FIXTURES
 from tests.headless import Headless, start_runs
 from tests.test_cli import table
@@ -19,6 +20,7 @@ from tests.test_cli import table
 SAMPLE = "sample", "Alice", "--model", "toy", "--seed", "1", "--steps", "3"
 COMMAND = sys.executable, "-m", "smolviz", *SAMPLE
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files and signals")
+windows = pytest.mark.skipif(os.name != "nt", reason="only Windows locks an open file")
 
 
 def refused(result, cause):
@@ -30,6 +32,36 @@ def test_a_read_only_file_is_refused_before_the_work(cli, tmp_path):
     path.chmod(0o444)
     assert refused(cli(*SAMPLE, "--csv", path), "it is read-only")
     assert path.read_text() == "precious" and list(tmp_path.iterdir()) == [path]
+
+
+@windows
+def test_a_file_that_is_open_in_another_program_is_refused(cli, tmp_path):
+    (path := tmp_path / "open.csv").write_text("precious")
+    with path.open():
+        assert refused(cli(*SAMPLE, "--csv", path), "another program has it open")
+    assert path.read_text() == "precious" and list(tmp_path.iterdir()) == [path]
+
+
+@windows
+def test_a_file_that_is_open_for_a_moment_is_waited_for(tmp_path):
+    (path := tmp_path / "scanned").write_text("old")
+    with atomic_write(path) as file:
+        file.write(b"new")
+        threading.Timer(0.2, path.open().close).start()
+    assert path.read_text() == "new"
+
+
+def test_piped_text_is_utf8():
+    words = "sample", "Alice\n", "--model", "toy", "--temperature", "0", "--steps", "1"
+    done = subprocess.run([*COMMAND[:3], *words], capture_output=True, check=True)
+    assert "↵" in done.stdout.decode()
+
+
+def test_a_reader_that_leaves_early_is_no_error():
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, "--csv", "-"], **pipes) as process:
+        process.stdout.close()
+        assert b"smolviz:" not in process.stderr.read() and process.wait() == 1
 
 
 @pytest.mark.skipif(os.name != "posix" or os.geteuid(), reason="only root can give a file away")

@@ -1,5 +1,6 @@
 """Arguments in; the window or a subcommand out. Each subcommand is a thin call to the API."""
 
+import errno
 import io
 import os
 import sys
@@ -7,9 +8,14 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from smolviz.errors import SmolvizError
+from smolviz.failures import announce_failed_launch
 
 # Each is a file here, with `add_options` and `run`. Its docstring is its help.
 COMMANDS = ("sample", "picks", "layers", "attention", "why", "score", "train", "export")
+
+
+def _is_for_window(words: Sequence[str]) -> bool:
+    return not words or words[0] not in COMMANDS
 
 
 def _run(words: Sequence[str]) -> int:
@@ -19,7 +25,7 @@ def _run(words: Sequence[str]) -> int:
     from smolviz.cli import options, window
 
     commands = {name: import_module(f"{__name__}.{name}") for name in COMMANDS}
-    if not words or words[0] not in commands:
+    if _is_for_window(words):
         return window.run(words, {name: str(each.__doc__) for name, each in commands.items()})
     command = commands[words[0]]
     parser = options.Parser(prog=f"smolviz {words[0]}", description=command.__doc__)
@@ -34,15 +40,31 @@ def _run(words: Sequence[str]) -> int:
     return 0
 
 
-def main(words: Sequence[str] | None = None) -> int:
-    words = sys.argv[1:] if words is None else words
+def _prepare_streams() -> None:
     if sys.stderr is None:  # print would take that to mean standard output.
         sys.stderr = io.StringIO()
+    # Windows gives a pipe or a file an old code page, which lacks most of what tokens hold.
+    needs_utf8 = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8" if needs_utf8 else None, errors="backslashreplace")
+
+
+def _reader_has_gone(error: OSError) -> bool:
+    is_windows_pipe = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
+    return isinstance(error, BrokenPipeError) or is_windows_pipe
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if words is None else words
+    _prepare_streams()
     try:
-        return _run(words)
+        try:
+            return _run(words)
+        except Exception as error:
+            if _is_for_window(words):
+                announce_failed_launch(error)
+            raise
     except SmolvizError as error:
         print(f"smolviz: {error}", file=sys.stderr)
         return 1
@@ -51,6 +73,6 @@ def main(words: Sequence[str] | None = None) -> int:
     except OSError as error:
         if sys.stdout:  # Python would complain again when it flushes it at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):
+        if not _reader_has_gone(error):
             print(f"smolviz: {error}", file=sys.stderr)
         return 1

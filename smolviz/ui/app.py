@@ -18,18 +18,21 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
+from smolviz.errors import SmolvizError
+from smolviz.failures import announce_failed_launch
 from smolviz.session.workbench import Workbench
 
 
 def _explain_failure_to_start(kind: QtMsgType, _context: QMessageLogContext, text: str) -> None:
     """Qt aborts when it cannot reach the display, which would look like a crash."""
     if kind == QtMsgType.QtFatalMsg:
-        print(
-            "smolviz: The window cannot open: the display cannot be reached, or a system library "
-            "is missing. smolviz sample works without a window.",
-            file=sys.stderr,
-            flush=True,
+        error = SmolvizError(
+            "The window cannot open: the display cannot be reached, or a system library "
+            "is missing. smolviz sample works without a window."
         )
+        print(f"smolviz: {error}", file=sys.stderr, flush=True)
+        error.add_note(text)
+        announce_failed_launch(error)
         os._exit(1)
     print(text, file=sys.stderr)
 

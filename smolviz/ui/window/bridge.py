@@ -2,23 +2,16 @@
 
 import math
 import sys
-import time
-import traceback
-from contextlib import suppress
 from functools import partial
 from types import TracebackType
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from smolviz import __version__
 from smolviz.errors import SmolvizError
-from smolviz.files import open_private
-from smolviz.paths import data_dir
+from smolviz.failures import write_log
 from smolviz.session.events import Callback
 from smolviz.session.notices import CURRENT_TEXT
 from smolviz.session.workbench import Workbench
-
-_MOST_LOG_BYTES = 1_000_000
 
 
 class Bridge(QObject):
@@ -55,16 +48,7 @@ class Bridge(QObject):
         """Anything raised in a slot ends here, so no action needs its own error handling."""
         subject, message = CURRENT_TEXT, str(error)
         if not isinstance(error, SmolvizError):
-            log = data_dir() / "smolviz.log"
-            with suppress(OSError):
-                log.parent.mkdir(0o700, parents=True, exist_ok=True)
-                full = log.exists() and log.stat().st_size > _MOST_LOG_BYTES
-                mode = "w" if full else "a"
-                with open(
-                    log, mode, encoding="utf-8", errors="replace", opener=open_private
-                ) as file:
-                    print(time.strftime("%Y-%m-%d %H:%M:%S"), "smolviz", __version__, file=file)
-                    traceback.print_exception(error, file=file)
+            log = write_log(error)
             self._outer_hook(kind, error, trace)
             subject = "unexpected"
             message = (
