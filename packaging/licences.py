@@ -1,5 +1,6 @@
 """Gathers the licence of everything that went into a frozen build."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -15,9 +16,9 @@ _IN_RESOURCES = ("smolviz", "pyside6_essentials", "shiboken6")
 def collect_licences(entries, folder):
     """`entries` are PyInstaller's (name, source, kind). Returns the files written."""
     sources = {Path(source).resolve() for _, source, _ in entries if source}
-    texts = (
-        {"Python": _python_licence()} | _of_python_packages(sources) | _of_system_libraries(sources)
-    )
+    texts = {"Python": _python_licence()}
+    for gather in (_of_conda_packages, _of_python_packages, _of_system_libraries):
+        texts |= gather(sources)
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in texts.items():
         (folder / f"{name}.txt").write_text(text, "utf-8")
@@ -25,8 +26,29 @@ def collect_licences(entries, folder):
 
 
 def _python_licence():
-    places = Path(sysconfig.get_path("stdlib"), "LICENSE.txt"), Path(sys.base_prefix, "LICENSE.txt")
-    return next(path for path in places if path.exists()).read_text("utf-8")
+    folders = Path(sysconfig.get_path("stdlib")), Path(sys.base_prefix)
+    for folder in folders:
+        for name in ("LICENSE.txt", "LICENSE_PYTHON.txt"):  # The second is conda's, on Windows.
+            if (folder / name).exists():
+                return (folder / name).read_text("utf-8")
+    sys.exit(f"Python's licence must be shipped, and is in neither {folders[0]} nor {folders[1]}.")
+
+
+def _of_conda_packages(sources):
+    """conda's Python takes OpenSSL and the like from packages of their own."""
+    prefix, texts = Path(sys.base_prefix).resolve(), {}
+    for path in prefix.glob("conda-meta/*.json"):
+        record = json.loads(path.read_bytes())
+        if record["name"] == "python" or sources.isdisjoint(
+            prefix / name for name in record["files"]
+        ):
+            continue
+        stores = Path(record.get("extracted_package_dir", prefix)), prefix / "pkgs" / path.stem
+        files = [file for store in stores for file in sorted(store.glob("info/licenses/**"))]
+        notices = [file.read_text("utf-8", "replace") for file in files if file.is_file()]
+        title = f"{record['name']} {record['version']}"
+        texts[record["name"]] = "\n\n".join([title, *dict.fromkeys(notices or [record["license"]])])
+    return texts
 
 
 def _of_python_packages(sources):
