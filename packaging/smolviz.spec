@@ -26,9 +26,30 @@ UNUSED_FILES = re.compile(
     r"|imageformats/(lib)?qsvg|iconengines|styles|platforminputcontexts/libcompose"
     r"|platforminputcontexts/libibus|platformthemes/libqxdg)"
     r"|libonnxruntime\.|opengl32sw|pyqtgraph/(colors/maps|icons/peegee)"
+    r"|^(ucrtbase|api-ms-win-.*)\.dll"  # Windows 10 and later always use their own.
 )
 # PyInstaller leaves these to the system, but Qt will not load without them. We never draw with them.
 LINUX_LIBRARIES = ["libGL.so.1", "libEGL.so.1", "libGLX.so.0", "libGLdispatch.so.0", "libxcb.so.1"]
+MACOS_INFO = {
+    "CFBundleDisplayName": "smolviz",
+    "NSHighResolutionCapable": True,
+    "CFBundleDocumentTypes": [
+        {
+            "CFBundleTypeName": "smolviz session",
+            "CFBundleTypeRole": "Editor",
+            "LSHandlerRank": "Owner",
+            "LSItemContentTypes": ["smolviz.session"],
+        }
+    ],
+    "UTExportedTypeDeclarations": [
+        {
+            "UTTypeIdentifier": "smolviz.session",
+            "UTTypeDescription": "smolviz session",
+            "UTTypeConformsTo": ["public.data", "public.content"],
+            "UTTypeTagSpecification": {"public.filename-extension": ["smolviz"]},
+        }
+    ],
+}
 
 analysis = Analysis(
     [str(ROOT / "packaging" / "frozen_main.py")],
@@ -87,5 +108,5 @@ for edition in ("slim", "full"):
             icon=icon,
             version=__version__,
             bundle_identifier="smolviz",
-            info_plist={"CFBundleDisplayName": "smolviz", "NSHighResolutionCapable": True},
+            info_plist=MACOS_INFO,
         )
