@@ -1,5 +1,6 @@
 """Models of which this computer has some files already."""
 
+import gc
 import json
 import shutil
 
@@ -66,6 +67,8 @@ def test_only_what_a_snapshot_lacks_is_fetched(hub, shared, lacking, listed):
     assert sorted(model.end_tokens) == expected("checkpoints")["qwen3"]["end_ids"]
     assert set(hub.fetched) == {lacking} and hub.revisions_asked == [REVISION]
     assert open_model(NAME).revision == REVISION and len(hub.revisions_asked) == 1
+    del model
+    gc.collect()  # Windows lets go of the files only with the model.
     free_space(NAME)
     assert stamps_of(shared.parent.rglob("*")) == before
 
