@@ -2,11 +2,14 @@
 
 import argparse
 import hashlib
+import os
 import platform
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+from windows.installer import write_script
 
 from smolviz import __version__
 from smolviz.model.download import download
@@ -43,6 +46,38 @@ def stage_icon():
         assert reader.read().save(str(STAGED / f"icon.{suffix}"))
 
 
+def write_checksum(product):
+    with product.open("rb") as file:
+        checksum = hashlib.file_digest(file, "sha256").hexdigest()
+    Path(f"{product}.sha256").write_bytes(f"{checksum}  {product.name}\n".encode())
+
+
+def name_of(edition):
+    return f"smolviz-{__version__}-{edition}-{SYSTEM}-{platform.machine().lower()}"
+
+
+def find_makensis():
+    usual = Path(os.environ.get("PROGRAMFILES(X86)", ""), "NSIS")
+    return (
+        shutil.which("makensis")
+        or shutil.which("makensis", path=usual)
+        or sys.exit(
+            "The installers need NSIS. Run winget install NSIS.NSIS, or add --archives-only."
+        )
+    )
+
+
+def make_installer(edition, makensis):
+    """Without makensis, its script is left in build/."""
+    installer = DIST / f"{name_of(edition)}-setup.exe"
+    folder, icon = DIST / f"smolviz-{edition}", STAGED / "icon.ico"
+    script = write_script(folder, installer, icon, edition, __version__)
+    if makensis:
+        subprocess.run([makensis, "-V2", "-WX", "-NOCD", script], cwd=ROOT, check=True)
+        write_checksum(installer)
+    return installer
+
+
 def pack(edition):
     folder = DIST / f"smolviz-{edition}{'.app' * (SYSTEM == 'macos')}"
     if SYSTEM == "linux":
@@ -55,11 +90,8 @@ def pack(edition):
         (folder / "console.exe").rename(folder / "smolviz.com")
     # Weights hardly compress, so xz would spend minutes on the full edition for little.
     kind = "zip" if SYSTEM == "windows" else "xztar" if edition == "slim" else "gztar"
-    name = DIST / f"smolviz-{__version__}-{edition}-{SYSTEM}-{platform.machine().lower()}"
-    archive = Path(shutil.make_archive(name, kind, DIST, folder.name))
-    with archive.open("rb") as file:
-        checksum = hashlib.file_digest(file, "sha256").hexdigest()
-    Path(f"{archive}.sha256").write_text(f"{checksum}  {archive.name}\n")
+    archive = Path(shutil.make_archive(DIST / name_of(edition), kind, DIST, folder.name))
+    write_checksum(archive)
     files = [path for path in folder.rglob("*") if path.is_file() and not path.is_symlink()]
     sizes = {
         "packed": archive.stat().st_size,
@@ -80,7 +112,11 @@ def pack(edition):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--edition", choices=["slim", "full"], help="pack and test only this one")
-    edition = parser.parse_args().edition
+    about = "make no installer or wheel, and run no smoke test"
+    parser.add_argument("--archives-only", action="store_true", help=about)
+    arguments = parser.parse_args()
+    editions = [arguments.edition] if arguments.edition else ["slim", "full"]
+    makensis = find_makensis() if SYSTEM == "windows" and not arguments.archives_only else None
     for folder in (ROOT / "build", DIST):
         shutil.rmtree(folder, ignore_errors=True)
     stage_model()
@@ -89,8 +125,12 @@ def main():
     subprocess.run(
         [*python, "PyInstaller", "--log-level=WARN", HERE / "smolviz.spec"], cwd=ROOT, check=True
     )
-    products = [pack(each) for each in ([edition] if edition else ["slim", "full"])]
-    if not edition:
+    products = [pack(edition) for edition in editions]
+    if SYSTEM == "windows":
+        products += [make_installer(edition, makensis) for edition in editions]
+    if arguments.archives_only:
+        return
+    if not arguments.edition:
         subprocess.run([*python, "build"], cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
         products += [*DIST.glob("*.whl"), f"git+{ROOT.as_uri()}"]
     subprocess.run([*python, "tests.smoke", *products], cwd=ROOT, check=True)
