@@ -3,6 +3,7 @@
 import re
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 from PyInstaller.utils.hooks import collect_submodules
 
@@ -50,6 +51,12 @@ MACOS_INFO = {
         }
     ],
 }
+
+if sys.platform == "win32":
+    import pefile
+
+    # It collects garbage after each library that it reads, which makes Qt's take many minutes.
+    pefile.gc = SimpleNamespace(collect=lambda: 0)
 
 analysis = Analysis(
     [str(ROOT / "packaging" / "frozen_main.py")],
