@@ -15,7 +15,23 @@ _THEMES = Path(__file__).parents[1] / "resources" / "themes.toml"
 _BAR_COLOUR = int(tomllib.loads(_THEMES.read_text("utf-8"))["light"]["accent"][1:], 16)
 
 
-class Screen:
+class Watcher:
+    """What can be told from `pixels`, on any system."""
+
+    def shows_bars(self):
+        """Whether the left chart of a 1440x900 window has a bar of some length."""
+        return np.count_nonzero(self.pixels[300:400, 400:700] & 0xFFFFFF == _BAR_COLOUR) > 500
+
+    def wait_for(self, condition, process=None, seconds=300):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            status = process and process.poll()
+            assert status is None, f"smolviz ended early with status {status}"
+            assert time.monotonic() < deadline, "waited in vain"
+            time.sleep(0.003)
+
+
+class Screen(Watcher):
     def __init__(self, width=1440, height=900, until_unused=False):
         self._folder = tempfile.TemporaryDirectory()
         reader, writer = os.pipe()
@@ -29,6 +45,7 @@ class Screen:
         os.close(writer)
         with os.fdopen(reader) as announcement:
             self.display = f":{announcement.readline().strip()}"
+        self.environment = {"DISPLAY": self.display}
         file = Path(self._folder.name, "Xvfb_screen0")
         header = file.stat().st_size - 4 * width * height
         self.pixels = np.memmap(file, np.uint32, "r", header, (height, width))
@@ -44,19 +61,11 @@ class Screen:
         self._server.wait()
         self._folder.cleanup()
 
+    def follow(self, process):
+        """Nothing else is on this screen."""
+
     def shows_window(self):
         return bool(self.pixels[450, 720] & 0xFFFFFF)
-
-    def shows_bars(self):
-        """Whether the left chart of a 1440x900 window has a bar of some length."""
-        return np.count_nonzero(self.pixels[300:400, 400:700] & 0xFFFFFF == _BAR_COLOUR) > 500
-
-    def wait_for(self, condition, process, seconds=300):
-        deadline = time.monotonic() + seconds
-        while not condition():
-            assert process.poll() is None, f"smolviz ended early with status {process.returncode}"
-            assert time.monotonic() < deadline, "waited in vain"
-            time.sleep(0.003)
 
     def keys(self, *keys):
         """Real key presses. With no window manager they go to the window under the pointer."""

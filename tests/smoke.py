@@ -1,9 +1,10 @@
-"""Uses built products as a stranger would: python -m tests.smoke ARCHIVE|WHEEL|git+URL ..."""
+"""Uses built products as a stranger would: python -m tests.smoke ARCHIVE|SETUP|WHEEL|git+URL ..."""
 
 import csv
 import hashlib
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -13,11 +14,16 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.screen import Screen
+if sys.platform == "win32":
+    from tests.desktop import Desktop as Screen
+    from tests.smoke_installer import check_installer
+else:
+    from tests.screen import Screen
 
 PROMPT = "The capital of France is"
 GGUF = Path(__file__).parent / "reference" / "gguf" / "llama-sentencepiece.gguf"
-LINUX = sys.platform == "linux"
+LINUX, WINDOWS = sys.platform == "linux", sys.platform == "win32"
+WINES_OWN = r"Failed to create DXGI factory\.\s*"  # Qt says this where there is no Direct3D.
 PINS = Path(__file__).parents[1] / "packaging" / "pins.txt"
 
 
@@ -84,6 +90,9 @@ class Stranger:
         assert round(float(answer["probability"]), 5) == 0.01412
         for model in (GGUF, "toy#Q4_0"):
             assert float(self.table("score", "the cat sat", "--model", model)[-1]["surprisal_bits"])
+        words = "sample", "Alice\n", "--model", "toy", "--temperature", "0", "--steps", "1"
+        piped = subprocess.run([*self.command, *words], env=self.environment, capture_output=True)
+        assert "↵" in piped.stdout.decode(), piped
         (Path(self.home) / "text.txt").write_text("The cat sat on the mat. " * 50)
         curve = self.table("train", "text.txt", "--out", "cat", "--steps", "60")
         assert float(curve[-1]["loss"]) < float(curve[0]["loss"]) / 2
@@ -92,7 +101,7 @@ class Stranger:
     def check_window(self):
         with tempfile.TemporaryFile() as output:
             options = {"cwd": self.home, "stdout": output, "stderr": output}
-            if LINUX:
+            if LINUX or WINDOWS:
                 try:
                     self._step_and_quit(options)
                 except AssertionError as error:
@@ -105,15 +114,19 @@ class Stranger:
                     assert process.poll() is None
                     process.terminate()
             output.seek(0)
-            stray = output.read().decode()
+            stray = re.sub(WINES_OWN, "", output.read().decode())
         assert not stray, stray
         assert not list(self.home.rglob("smolviz.log"))
 
     def _step_and_quit(self, options):
         with Screen() as screen:
-            environment = self.environment | {"DISPLAY": screen.display}
-            process = subprocess.Popen(self.command, env=environment, **options)
+            # On Windows, the one with no console is the one that people open.
+            command = [str(word).replace("smolviz.com", "smolviz.exe") for word in self.command]
+            process = subprocess.Popen(
+                command, env=self.environment | screen.environment, **options
+            )
             try:
+                screen.follow(process)
                 screen.wait_for(screen.shows_bars, process)
                 screen.keys("Right", "Right", "Right")
                 time.sleep(1)
@@ -169,10 +182,14 @@ def _listing(folder):
     return {path: path.lstat().st_mtime_ns for path in folder.rglob("*")}
 
 
-def check_archive(archive, place, home):
-    with archive.open("rb") as file:
+def _check_sum(product):
+    with product.open("rb") as file:
         checksum = hashlib.file_digest(file, "sha256").hexdigest()
-    assert Path(f"{archive}.sha256").read_text().split() == [checksum, archive.name]
+    assert Path(f"{product}.sha256").read_text().split() == [checksum, product.name]
+
+
+def check_archive(archive, place, home):
+    _check_sum(archive)
     if archive.suffix == ".zip":
         shutil.unpack_archive(archive, place)
     else:
@@ -227,6 +244,11 @@ def main():
             home.mkdir()
             if product.startswith("git+") or product.endswith(".whl"):
                 check_package(product, place, home)
+            elif product.endswith("-setup.exe"):
+                _check_sum(Path(product))
+                stranger = Stranger(home, [place / "smolviz.com"], online=False)
+                with stranger.offline():
+                    check_installer(Path(product).resolve(), place, stranger)
             else:
                 check_archive(Path(product), place, home)
         print(f"Smoke test passed: {product.rpartition(os.sep)[2]}", flush=True)
