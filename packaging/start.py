@@ -49,6 +49,7 @@ TASKS = {
         [str(PROGRAMS / "lint-imports")],
     ],
     "build": [[PYTHON, "packaging/build.py"]],
+    "windows": [[PYTHON, "packaging/windows"]],
     "benchmark": [[PYTHON, "-m", "tests.benchmarks"]],
 }
 
