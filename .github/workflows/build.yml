@@ -13,7 +13,8 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-22.04, windows-latest, macos-latest]
+        # The Linux editions need the glibc of the system that built them, so it is not the latest.
+        os: [ubuntu-24.04, windows-latest, macos-latest]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 90
     steps:
@@ -25,6 +26,11 @@ jobs:
         if: runner.os == 'Linux'
         # The y agrees to installing system packages with sudo.
         run: echo y | python packaging/start.py check
+      - name: Install NSIS, and make room for the window
+        if: runner.os == 'Windows'
+        run: |
+          choco install nsis --yes --no-progress
+          Set-DisplayResolution -Width 1920 -Height 1080 -Force
       - name: Test
         run: python packaging/start.py test
       - name: Build and smoke-test
@@ -35,4 +41,5 @@ jobs:
           path: |
             dist/*.tar.*
             dist/*.zip*
+            dist/*.exe*
             dist/*.whl
