@@ -102,8 +102,10 @@ def pack(edition):
         ", ".join(f"{size / 1e6:.0f} MB {state}" for state, size in sizes.items()),
         flush=True,
     )
-    if (edition, SYSTEM) == ("slim", "linux") and any(
-        sizes[key] > SLIM_LIMITS[key] for key in sizes
+    if (
+        edition == "slim"
+        and SYSTEM != "macos"
+        and any(sizes[key] > SLIM_LIMITS[key] for key in sizes)
     ):
         sys.exit(f"The slim edition is over its limits, {SLIM_LIMITS}.")
     return archive

@@ -26,7 +26,7 @@ UNUSED_FILES = re.compile(
     r"Qt/?translations|PySide6/translations|/plugins/(?!platforms/(lib)?q(xcb|windows|cocoa|offscreen)"
     r"|imageformats/(lib)?qsvg|iconengines|styles|platforminputcontexts/libcompose"
     r"|platforminputcontexts/libibus|platformthemes/libqxdg)"
-    r"|libonnxruntime\.|opengl32sw|pyqtgraph/(colors/maps|icons/peegee)"
+    r"|libonnxruntime\.|/onnxruntime\.dll|opengl32sw|pyqtgraph/(colors/maps|icons/peegee)"
     r"|^(ucrtbase|api-ms-win-.*)\.dll"  # Windows 10 and later always use their own.
 )
 # PyInstaller leaves these to the system, but Qt will not load without them. We never draw with them.
@@ -95,6 +95,7 @@ if sys.platform == "linux":
     binaries = needed_on_linux(binaries)
     kept = {Path(name).name for name, _, _ in binaries}
     datas = [entry for entry in datas if entry[2] != "SYMLINK" or Path(entry[1]).name in kept]
+    datas.append(("smolviz/resources/smolviz-session.xml", f"{SPECPATH}/smolviz-session.xml", "DATA"))
 licences = collect_licences(analysis.pure + binaries, STAGED / "licences")
 datas += [(f"smolviz/resources/licences/{path.name}", str(path), "DATA") for path in licences]
 

@@ -81,7 +81,7 @@ def _install_python():
     # Copies, since links would let a change here reach micromamba's own store.
     create = "micromamba", "create", "--yes", "--quiet", "--always-copy", "--platform=win-64"
     source = "--override-channels", "--channel=conda-forge"
-    packages = f"python={_VERSION}", "pip", "icu"
+    packages = f"python={_VERSION}", "icu"
     subprocess.run([*create, *source, "--prefix", _PYTHON_FOLDER, *packages], check=True)
     _copy_licences()
     fill_gaps(_PYTHON_FOLDER)
@@ -104,13 +104,12 @@ def _install_packages():
         for pin in pins
         if not pin.marker or pin.marker.evaluate(_WINDOWS)
     ]
-    target = _PYTHON_FOLDER / "pinned"
+    target = _PYTHON_FOLDER / "Lib" / "site-packages"
     shutil.rmtree(target, ignore_errors=True)
     pip = sys.executable, "-m", "pip", "install", "--quiet", "--root-user-action=ignore"
     options = "--no-deps", "--only-binary=:all:", "--platform=win_amd64", f"--target={target}"
-    subprocess.run([*pip, *options, *wanted], check=True)
-    places = "C:\\python\\pinned\nC:\\smolviz\n"
-    (_PYTHON_FOLDER / "Lib" / "site-packages" / "smolviz.pth").write_text(places)
+    subprocess.run([*pip, *options, "pip", *wanted], check=True)
+    (target / "smolviz.pth").write_text("C:\\smolviz\n")
     in_wine(PYTHON, "-m", "pip", "check")
 
 
