@@ -5,7 +5,6 @@ import time
 from ctypes import byref, wintypes
 
 import numpy as np
-import psutil
 
 from tests.screen import Watcher
 
@@ -19,7 +18,7 @@ for _function in (_user.GetDC, _gdi.CreateCompatibleDC, _gdi.CreateCompatibleBit
 
 
 class Desktop(Watcher):
-    """It sees the front window of the process that it follows, or of one which that started."""
+    """It sees the front window of the process that it follows."""
 
     def __init__(self):
         _user.SetProcessDPIAware()
@@ -32,20 +31,16 @@ class Desktop(Watcher):
         pass
 
     def follow(self, process):
-        self._process = psutil.Process(process.pid)
+        self._pid = process.pid
 
     def _window(self):
-        try:
-            ours = {each.pid for each in (self._process, *self._process.children(recursive=True))}
-        except psutil.NoSuchProcess:
-            return None
         found = []
 
         @ctypes.WINFUNCTYPE(wintypes.BOOL, _Handle, wintypes.LPARAM)
         def note(handle, _):
             window, owner = _Handle(handle), wintypes.DWORD()
             _user.GetWindowThreadProcessId(window, byref(owner))
-            if owner.value in ours and _user.IsWindowVisible(window):
+            if owner.value == self._pid and _user.IsWindowVisible(window):
                 found.extend([window] * bool(_user.GetWindowTextLengthW(window)))
             return True
 

@@ -1,6 +1,5 @@
 """The Windows installer's part of the smoke test."""
 
-import os
 import subprocess
 import winreg
 import zipfile
@@ -8,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs.windows
-import psutil
 
 from tests.desktop import Desktop
 
@@ -34,7 +32,7 @@ def check_installer(installer, folder, stranger):
         assert _keys() == list(KEYS)
         assert "smolviz.exe" in SHORTCUT.read_text("latin-1")
         assert stranger.table("layers", "Alice", "--model", "toy")[-1]["layer"] == "5"
-        _check_double_click(stranger, uninstall)
+        _check_file_type(stranger, uninstall)
         _check_failed_launch(folder, stranger)
         (folder / "_internal" / "mine.txt").write_text("precious")
         subprocess.run(install, check=True, timeout=600)  # as an upgrade would
@@ -48,11 +46,15 @@ def check_installer(installer, folder, stranger):
     assert list(stranger.home.rglob("preferences.json")), "it removed the user's own data"
 
 
-def _check_double_click(stranger, uninstall):
+def _check_file_type(stranger, uninstall):
     session = stranger.home / "Leçon 1.smolviz"
     session.write_bytes(SESSION.read_bytes())
-    start = [os.environ["COMSPEC"], "/c", "start", "/wait", "", session]
-    with _watching(start, stranger) as (desktop, process):
+    # Wine's shell ignores a user's own file types, so the registry is followed here.
+    kind = winreg.QueryValue(winreg.HKEY_CURRENT_USER, r"Software\Classes\.smolviz")
+    command = winreg.QueryValue(
+        winreg.HKEY_CURRENT_USER, rf"Software\Classes\{kind}\shell\open\command"
+    )
+    with _watching(command.replace("%1", str(session)), stranger) as (desktop, process):
         desktop.wait_for(lambda: desktop.title.startswith(session.name), process)
         assert subprocess.run(uninstall, check=False, timeout=60).returncode, "it is still open"
         desktop.keys("ctrl+q")
@@ -71,14 +73,12 @@ def _check_failed_launch(folder, stranger):
 @contextmanager
 def _watching(command, stranger):
     desktop = Desktop()
-    process = psutil.Popen(command, env=stranger.environment, cwd=stranger.home)
+    process = subprocess.Popen(command, env=stranger.environment, cwd=stranger.home)
     try:
         desktop.follow(process)
         yield desktop, process
     finally:
-        if process.poll() is None:
-            for each in (*process.children(recursive=True), process):
-                each.kill()
+        process.kill()
 
 
 def _files(folder):
