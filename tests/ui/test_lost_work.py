@@ -249,7 +249,7 @@ def test_a_file_that_has_moved_is_named(launch, tmp_path):
     app.save_as(tmp_path / "answers.smolviz")
     app.close()
     (tmp_path / "answers.smolviz").rename(tmp_path / "handed-in.smolviz")
-    assert "answers.smolviz: No such file" in launch().problem
+    assert f"Cannot read {tmp_path / 'answers.smolviz'}: " in launch().problem
 
 
 def test_a_save_that_fails_at_quit_is_said(launch, tmp_path):
