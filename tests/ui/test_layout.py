@@ -1,13 +1,14 @@
 """Every view has room, on the small screens that classrooms have."""
 
 import os
+import sys
 from pathlib import Path
 from typing import get_args
 
 import pytest
 from PySide6.QtCore import QPoint, QRect, QSize
 from PySide6.QtGui import QScreen
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QLabel, QMainWindow
 
 from smolviz.model.text.conversation import Conversation, Message
 from smolviz.session.view import InsidePage, TrainPage, WhyPage
@@ -26,6 +27,8 @@ def look_at(request, launch, monkeypatch):
     """A window, and a function that notes what is wrong with it. Nothing may be, at the end."""
     size, found = SCREENS[request.param], []
     monkeypatch.setattr(QScreen, "size", lambda _: QSize(*size))
+    if sys.platform == "win32":  # It would fill the real screen, which is larger.
+        monkeypatch.setattr(QMainWindow, "setWindowState", lambda *_: None)
     app = launch(size=size)
     app.session.change_settings(seed=2)
     if request.param == "presenter":
