@@ -5,6 +5,7 @@ python3 packaging/start.py test [...]      the tests
 python3 packaging/start.py check           ruff, mypy and import-linter
 python3 packaging/start.py build [...]     the frozen editions, smoke-tested
 python3 packaging/start.py benchmark [...]
+python3 packaging/start.py windows [...]   the tests and the builds, under Wine
 """
 
 import hashlib

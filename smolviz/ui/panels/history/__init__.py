@@ -57,7 +57,7 @@ class HistoryPanel(Panel):
                 min(
                     max(
                         self.window_size.width() * (0.25 if self._is_chat else 0.2),
-                        290 if self._is_chat else 226,
+                        284 if self._is_chat else 226,
                     ),
                     380,
                 )
