@@ -1,5 +1,6 @@
 """A seeded monkey that works the real window: python -m tests.soak [ACTIONS] [SEED]"""
 
+import faulthandler
 import gc
 import os
 import random
@@ -361,7 +362,9 @@ def main(actions=20_000, seed=1):
         qInstallMessageHandler(lambda _kind, _context, text: problems.append(text))
         monkey, least = Monkey(seed, Path(folder)), {}
         for tenth in range(1, 11):
-            monkey.run(actions // 10)
+            for _ in range(actions // 1000):
+                faulthandler.dump_traceback_later(240, exit=True)  # A hang shows where it is.
+                monkey.run(100)
             memory, held = monkey.at_rest()
             print(
                 f"{tenth * actions // 10:,} actions, {monkey.checked_charts} charts checked, "

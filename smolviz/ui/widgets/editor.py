@@ -29,6 +29,7 @@ class Editor(QPlainTextEdit):
         self.setPlaceholderText(placeholder)
         self._known = ""
         self._most_lines = 3
+        self._fitted_width = 0
         self.textChanged.connect(self._announce)
 
     def text(self) -> str:
@@ -69,7 +70,10 @@ class Editor(QPlainTextEdit):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._fit()
+        # Its own scroll bar also causes this. Fitting to that could make it come and go for ever.
+        if self.width() != self._fitted_width:
+            self._fitted_width = self.width()
+            self._fit()
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
         """A dropped file is left for the window to open."""
