@@ -16,7 +16,9 @@ from smolviz.session.features.exports import Exports
 from smolviz.session.features.inside import Inside
 from smolviz.session.features.lessons.author import Author
 from smolviz.session.features.lessons.capture import Scenery
+from smolviz.session.features.lessons.course import CHAPTERS
 from smolviz.session.features.lessons.fetch import Fetcher
+from smolviz.session.features.lessons.prose import to_html
 from smolviz.session.features.lessons.runner import LessonRunner
 from smolviz.session.features.lookahead import Lookahead
 from smolviz.session.features.picks import Picks
@@ -110,6 +112,10 @@ class Workbench:
             self.documents.open_lesson(path)
         else:
             self.documents.open_prompt(path)
+
+    def start_course(self) -> None:
+        self.disk.run("open", partial(to_html, "token", "x"))  # Its first use is slow.
+        self.documents.open_lesson(CHAPTERS[0])
 
     def save_preferences(self) -> None:
         self.preferences.speed_index = SPEEDS.index(self.player.speed)

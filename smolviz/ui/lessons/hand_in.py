@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QMarginsF, Qt, QTimer
+from PySide6.QtCore import QBuffer, QEventLoop, QMarginsF, Qt, QTimer
 from PySide6.QtGui import QImage, QPageSize, QPdfWriter, QTextDocument
 from PySide6.QtWidgets import QDialog, QLineEdit, QProgressDialog, QWidget
 
@@ -161,6 +161,7 @@ def _write(path: Path, title: str, parts: list[str], images: dict[int, QImage]) 
 
 
 def _pdf(title: str, html: str) -> bytes:
+    QEventLoop()  # Qt's font cache uses timers, and making a loop gives this thread those.
     (buffer := QBuffer()).open(QBuffer.OpenModeFlag.WriteOnly)
     writer, document = QPdfWriter(buffer), QTextDocument()
     writer.setTitle(title)

@@ -7,7 +7,6 @@ from typing import NamedTuple, get_args
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from smolviz.session.features.lessons.course import CHAPTERS
 from smolviz.session.preferences import ThemeName
 from smolviz.session.view import Colouring
 from smolviz.ui.context import PanelContext
@@ -384,7 +383,7 @@ class Commands:
                 "lesson",
                 "Start the &lesson",
                 "A five-minute tour, and then a course. Your own work is kept.",
-                partial(self._bench.documents.open_lesson, CHAPTERS[0]),
+                self._bench.start_course,
                 ("F1",),
             ),
             Command(
