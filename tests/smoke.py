@@ -234,6 +234,11 @@ def check_package(requirement, place, home):
     stranger = Stranger(home, [programs / "smolviz"], online=True)
     stranger.check_commands()
     stranger.check_window()
+    call = f"import smolviz; print(smolviz.load().sample({PROMPT!r}, steps=4, seed=2).texts[0])"
+    said = subprocess.check_output(
+        [programs / "python", "-c", call], env=stranger.environment, cwd=home
+    )
+    assert said.decode().strip() == f"{PROMPT} the city of Paris", said
 
 
 def main():
