@@ -1,7 +1,6 @@
 """The options that subcommands share, and how they become a call to the API."""
 
 import logging
-import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
@@ -91,7 +90,7 @@ def prepare(
     keywords = dict(vars(arguments))
     given = Given(*(keywords[key] for key in Given._fields))
     text, chat, around = given.read(api.log.warning, read_file)
-    if given.prompt and os.path.isfile(given.prompt):  # noqa: PTH113  # It never raises.
+    if given.prompt and Path(given.prompt).is_file():
         api.log.warning(
             f"The prompt is the words “{given.prompt}”. For that file's text, use --prompt-file."
         )

@@ -3,10 +3,10 @@
 from argparse import Namespace
 
 from smolviz import api
+from smolviz.analysis.compare.answers import as_product
 from smolviz.analysis.compare.table import ScoreTable
 from smolviz.cli.options import Parser, prepare
 from smolviz.cli.printing import print_columns
-from smolviz.formatting import percent
 from smolviz.model.text.vocabulary import label_of, printable
 from smolviz.text import read_long_text
 
@@ -30,8 +30,7 @@ def run(arguments: Namespace) -> None:
     elif not arguments.csv:
         lines = [("answer", "chance", "token by token", "model")]
         for row in table:
-            parts = zip(row["pieces"].split(), row["token_probabilities"].split(), strict=True)
-            each = " × ".join(f"{label} ({percent(float(chance))})" for label, chance in parts)
+            each = as_product(row["pieces"].split(), map(float, row["token_probabilities"].split()))
             lines.append(
                 (
                     label_of(row["answer"].encode()),

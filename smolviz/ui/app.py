@@ -21,6 +21,7 @@ from PySide6.QtWidgets import QApplication
 from smolviz.errors import SmolvizError
 from smolviz.failures import announce_failed_launch
 from smolviz.session.workbench import Workbench
+from smolviz.ui.shield import shielded
 
 
 def _explain_failure_to_start(kind: QtMsgType, _context: QMessageLogContext, text: str) -> None:
@@ -37,6 +38,7 @@ def _explain_failure_to_start(kind: QtMsgType, _context: QMessageLogContext, tex
     print(text, file=sys.stderr)
 
 
+@shielded
 class Application(QApplication):
     """On macOS, a file that is double-clicked comes as an event, and not as an argument."""
 

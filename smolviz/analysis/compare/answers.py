@@ -1,7 +1,7 @@
 """The chance of a whole answer: the product of the chances of its tokens, each after the last."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -28,6 +28,11 @@ _COLUMNS = (
 )
 
 
+def as_product(labels: Sequence[str], chances: Iterable[float]) -> str:
+    pairs = zip(labels, chances, strict=True)
+    return " × ".join(f"{label} ({percent(chance)})" for label, chance in pairs)
+
+
 class Answer(NamedTuple):
     """One answer after one wording, by the model's own chances."""
 
@@ -50,10 +55,7 @@ class Answer(NamedTuple):
         return f"{100 * chance:.3g}%" if 1e-6 <= chance < 0.9995 else joint_chance(sum(self.bits))
 
     def parts(self) -> str:
-        return " × ".join(
-            f"{label} ({percent(chance)})"
-            for label, chance in zip(self.labels, self.chances, strict=True)
-        )
+        return as_product(self.labels, self.chances)
 
 
 def spaced(text: str, before: str) -> str:

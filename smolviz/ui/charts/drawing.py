@@ -148,8 +148,6 @@ class Drawing:
         """The first wording that fits, on as many lines as it needs. If none fits, nothing."""
         face, room, pitch = self._face(size, False, False), box.width * self.scale, size * 1.3
         for wording in wordings:
-            if self.is_figure and "click" in wording.lower():
-                continue
             lines = [wording] if face.width(wording) <= room else face.wrapped(wording, room)
             if len(lines) <= box.fitting(pitch) and max(map(face.width, lines)) <= room:
                 for index, line in enumerate(lines):

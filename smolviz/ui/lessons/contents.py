@@ -28,7 +28,7 @@ class Contents(QDialog):
         self._lessons = own or chapters()
         self.list = described(QTreeWidget(), "Pages", "Click a page to open it.")
         answers = {
-            each.page: " (answered)" if each.answer or each.later_answer else " (to answer)"
+            each.page: " (answered)" if each.is_attempted else " (to answer)"
             for each in marked(self._bench.documents.current.contents)
         }
         for number, lesson in enumerate(self._lessons, 1):

@@ -38,7 +38,7 @@ class HandIn(QDialog):
         )
         name.textEdited.connect(documents.sign)
         answers = list(marked(documents.current.contents))
-        missing = [str(each.page) for each in answers if not (each.answer or each.later_answer)]
+        missing = [str(each.page) for each in answers if not each.is_attempted]
         state = (
             f"You have answered {len(answers) - len(missing)} of "
             f"{counted(len(answers), 'question')}."

@@ -24,6 +24,10 @@ class Marked(NamedTuple):
     later_answer: str | None  # if it was changed after that
     lesson: str
 
+    @property
+    def is_attempted(self) -> bool:
+        return bool(self.answer or self.later_answer)
+
 
 def marked(contents: Contents) -> Iterator[Marked]:
     if not (lesson := contents.lesson):

@@ -73,7 +73,7 @@ def _draw_keys(draw: Drawing, scene: Scene, boxes: Sequence[Box], rows: int) -> 
             f"{count - rows:,} are folded, but count in every number. Open Tokens to choose any."
         )
         draw.spot(tokens, "Folded tokens", tip)
-    else:
+    elif not draw.is_figure:
         draw.note(tokens, "Click one to select it", "Click one")
     settings = scene.session.settings
     filters = " + filters" * bool(settings.active_filters())
